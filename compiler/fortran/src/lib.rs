@@ -1,1 +1,3 @@
+//! The Fortran front end.
 
+pub mod abi;
