@@ -1,3 +1,6 @@
 //! The Fortran front end.
 
 pub mod abi;
+mod syntax;
+
+pub use syntax::{Ast, Form, parse};

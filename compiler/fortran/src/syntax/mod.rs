@@ -1,0 +1,33 @@
+//! From source text to the syntax tree.
+//!
+//! Fortran has no reserved words, and fixed form has no meaningful blanks, so there is no token stream: the
+//! reader gives clean statements, and the parser matches characters where the grammar expects a keyword.
+
+pub mod ast;
+mod constructs;
+mod cursor;
+mod declarations;
+mod dump;
+mod expressions;
+mod reader;
+mod statements;
+mod units;
+
+pub use ast::Ast;
+pub use reader::Form;
+
+use std::sync::Arc;
+use terrace_source::{Diagnostics, Files, SourceFile, SourceMap};
+
+/// Parses one file and those that it includes. The tree holds what could be read, even after errors.
+pub fn parse(
+    file: &Arc<SourceFile>,
+    form: Form,
+    sources: &mut SourceMap,
+    files: &dyn Files,
+    include_dirs: &[String],
+    diagnostics: &mut Diagnostics,
+) -> Ast {
+    let statements = reader::read(file, form, sources, files, include_dirs, diagnostics);
+    cursor::Parser::new(&statements, form, diagnostics).file()
+}
