@@ -1,0 +1,43 @@
+//! The C library as this layer sees it. Nothing variadic belongs here: Terrace's convention is not the system's.
+
+use core::ffi::{c_char, c_int, c_long, c_void};
+use core::fmt;
+
+/// C's `FILE`.
+pub type File = c_void;
+
+#[repr(C)]
+#[derive(Default)]
+pub struct Timespec {
+    pub seconds: i64,
+    pub nanoseconds: c_long,
+}
+
+pub const CLOCK_REALTIME: c_int = 0;
+
+unsafe extern "C" {
+    pub safe static stdout: *mut File;
+    pub safe static stderr: *mut File;
+    pub safe fn exit(status: c_int) -> !;
+    pub fn fwrite(data: *const u8, size: usize, count: usize, file: *mut File) -> usize;
+    pub fn fputs(text: *const c_char, file: *mut File) -> c_int;
+    pub fn fflush(file: *mut File) -> c_int;
+    pub fn gcvt(value: f64, digits: c_int, text: *mut c_char) -> *mut c_char;
+    pub fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;
+}
+
+/// An open `FILE` that `write!` can print to.
+pub struct Stream(pub *mut File);
+
+impl Stream {
+    pub fn put(&self, bytes: &[u8]) {
+        unsafe { fwrite(bytes.as_ptr(), 1, bytes.len(), self.0) };
+    }
+}
+
+impl fmt::Write for Stream {
+    fn write_str(&mut self, text: &str) -> fmt::Result {
+        self.put(text.as_bytes());
+        Ok(())
+    }
+}

@@ -1,0 +1,26 @@
+//! What a failed run-time check calls.
+
+use crate::c::{self, Stream};
+use core::ffi::c_char;
+use core::fmt::{Arguments, Write};
+use core::ptr::null_mut;
+
+const FAILURE_STATUS: i32 = 2;
+
+/// Ends the program with `message` and `details` on a line of standard error, after all that it has printed.
+pub unsafe fn fail(message: *const c_char, details: Arguments) -> ! {
+    c::fflush(null_mut());
+    c::fputs(message, c::stderr);
+    let _ = writeln!(Stream(c::stderr), "{details}");
+    c::exit(FAILURE_STATUS)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _terrace_fail(message: *const c_char) -> ! {
+    fail(message, format_args!(""))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _terrace_index_error(message: *const c_char, index: i64, lower: i64, upper: i64) -> ! {
+    fail(message, format_args!(": index {index} is outside the bounds {lower}:{upper}"))
+}

@@ -1,0 +1,15 @@
+//! The language layer of the runtime: run-time checks, and the libraries of Fortran and MLIR.
+//!
+//! It reaches the outside only through the C functions in [`c`], so it runs on Terrace's libc and on the system's.
+
+#![cfg_attr(not(test), no_std)]
+#![allow(unsafe_op_in_unsafe_fn, reason = "nearly every function here takes raw pointers from generated code")]
+
+extern crate alloc;
+
+mod c;
+mod check;
+// The Fortran library goes in a `fortran` module here.
+mod mlir;
+#[cfg(not(test))]
+mod rust_support;

@@ -1,0 +1,66 @@
+//! `errno`, with Linux's numbers on every target.
+
+use crate::global::Global;
+use core::ffi::{CStr, c_char, c_int};
+
+pub const EBADF: c_int = 9;
+pub const ENOMEM: c_int = 12;
+pub const EEXIST: c_int = 17;
+pub const EINVAL: c_int = 22;
+pub const ERANGE: c_int = 34;
+
+static ERRNO: Global<c_int> = Global::new(0);
+
+pub fn get() -> c_int {
+    unsafe { *ERRNO.get() }
+}
+
+pub fn set(code: c_int) {
+    unsafe { *ERRNO.get() = code }
+}
+
+/// Turns a result of the OS layer, where an error is its negated number, into C's -1 and `errno`.
+pub fn check(result: i64) -> i64 {
+    if result >= 0 {
+        return result;
+    }
+    set(-result as c_int);
+    -1
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn __errno_location() -> *mut c_int {
+    ERRNO.pointer()
+}
+
+#[unsafe(no_mangle)]
+pub extern "C" fn strerror(code: c_int) -> *const c_char {
+    let text: &CStr = match code {
+        0 => c"Success",
+        1 => c"Operation not permitted",
+        2 => c"No such file or directory",
+        4 => c"Interrupted system call",
+        5 => c"Input/output error",
+        EBADF => c"Bad file descriptor",
+        11 => c"Resource temporarily unavailable",
+        ENOMEM => c"Cannot allocate memory",
+        13 => c"Permission denied",
+        14 => c"Bad address",
+        EEXIST => c"File exists",
+        20 => c"Not a directory",
+        21 => c"Is a directory",
+        EINVAL => c"Invalid argument",
+        24 => c"Too many open files",
+        28 => c"No space left on device",
+        29 => c"Illegal seek",
+        30 => c"Read-only file system",
+        32 => c"Broken pipe",
+        33 => c"Numerical argument out of domain",
+        ERANGE => c"Numerical result out of range",
+        36 => c"File name too long",
+        38 => c"Function not implemented",
+        39 => c"Directory not empty",
+        _ => c"Unknown error",
+    };
+    text.as_ptr()
+}

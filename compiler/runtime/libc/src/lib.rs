@@ -1,0 +1,32 @@
+//! The C library of compiled programs, over a small layer for each operating system.
+//!
+//! It is the same on every target: `errno` values, `O_*` flags and clock ids are Linux's, `time_t` and `off_t` have
+//! 64 bits, and a variadic function takes a pointer to its extra arguments (see [`variadic`]). Programs have one
+//! thread. The linkers bind this library's references to its own definitions, so a program may reuse any name; only
+//! the `malloc` family can be replaced for the library too.
+
+#![no_std]
+#![allow(unsafe_op_in_unsafe_fn, reason = "nearly every function here takes raw pointers from C")]
+
+mod ctype;
+mod errno;
+mod global;
+mod heap;
+mod math;
+mod memory;
+mod number;
+mod os;
+mod process;
+mod sort;
+mod stdio;
+mod stdlib;
+mod string;
+mod time;
+mod unistd;
+mod variadic;
+mod wide;
+
+#[panic_handler]
+fn panic(_: &core::panic::PanicInfo) -> ! {
+    process::die(b"internal error in Terrace's C library\n", process::ABORT_STATUS)
+}

@@ -1,0 +1,157 @@
+//! Linux, through raw system calls.
+
+use super::NANOSECONDS_PER_SECOND;
+use super::native::{self, SIGFPE, SIGILL, SIGSEGV};
+use core::arch::{asm, naked_asm};
+use core::ffi::{c_char, c_int};
+
+/// A system call's number on x86-64 and on AArch64.
+const fn number(x86_64: i64, aarch64: i64) -> i64 {
+    if cfg!(target_arch = "x86_64") { x86_64 } else { aarch64 }
+}
+
+const READ: i64 = number(0, 63);
+const WRITE: i64 = number(1, 64);
+const CLOSE: i64 = number(3, 57);
+const LSEEK: i64 = number(8, 62);
+const MMAP: i64 = number(9, 222);
+const MPROTECT: i64 = number(10, 226);
+const RT_SIGACTION: i64 = number(13, 134);
+const IOCTL: i64 = number(16, 29);
+const FTRUNCATE: i64 = number(77, 46);
+const SIGALTSTACK: i64 = number(131, 132);
+const CLOCK_GETTIME: i64 = number(228, 113);
+const EXIT_GROUP: i64 = number(231, 94);
+const OPENAT: i64 = number(257, 56);
+const UNLINKAT: i64 = number(263, 35);
+const RENAMEAT: i64 = number(264, 38);
+
+const AT_FDCWD: i64 = -100;
+
+#[unsafe(export_name = "__builtin_syscall6")]
+unsafe extern "C" fn system_call(number: i64, a: i64, b: i64, c: i64, d: i64, e: i64, f: i64) -> i64 {
+    let result;
+    #[cfg(target_arch = "x86_64")]
+    asm!("syscall", inlateout("rax") number => result, in("rdi") a, in("rsi") b, in("rdx") c, in("r10") d,
+        in("r8") e, in("r9") f, lateout("rcx") _, lateout("r11") _, options(nostack));
+    #[cfg(target_arch = "aarch64")]
+    asm!("svc 0", in("x8") number, inlateout("x0") a => result, in("x1") b, in("x2") c, in("x3") d, in("x4") e,
+        in("x5") f, options(nostack));
+    result
+}
+
+#[inline(always)]
+unsafe fn call<const N: usize>(number: i64, arguments: [i64; N]) -> i64 {
+    let at = |index: usize| arguments.get(index).copied().unwrap_or(0);
+    system_call(number, at(0), at(1), at(2), at(3), at(4), at(5))
+}
+
+/// The entry point. The kernel leaves the argument count, the arguments and the environment on the stack.
+#[unsafe(naked)]
+#[unsafe(export_name = "_terrace_linux_start")]
+unsafe extern "C" fn entry() -> ! {
+    #[cfg(target_arch = "x86_64")]
+    naked_asm!("mov rdi, rsp", "call {}", sym start);
+    #[cfg(target_arch = "aarch64")]
+    naked_asm!("mov x0, sp", "b {}", sym start);
+}
+
+unsafe extern "C" fn start(stack: *mut *mut c_char) -> ! {
+    let count = stack.read().addr();
+    native::start(count as c_int, stack.add(1), stack.add(count + 2))
+}
+
+#[unsafe(export_name = "_terrace_linux_read")]
+unsafe extern "C" fn read(descriptor: c_int, data: *mut u8, size: usize) -> i64 {
+    call(READ, [descriptor.into(), data as i64, size as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_write")]
+unsafe extern "C" fn write(descriptor: c_int, data: *const u8, size: usize) -> i64 {
+    call(WRITE, [descriptor.into(), data as i64, size as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_open")]
+unsafe extern "C" fn open(path: *const c_char, flags: c_int, mode: c_int) -> i64 {
+    call(OPENAT, [AT_FDCWD, path as i64, flags.into(), mode.into()])
+}
+
+#[unsafe(export_name = "_terrace_linux_close")]
+unsafe extern "C" fn close(descriptor: c_int) -> i64 {
+    call(CLOSE, [descriptor.into()])
+}
+
+#[unsafe(export_name = "_terrace_linux_seek")]
+unsafe extern "C" fn seek(descriptor: c_int, offset: i64, whence: c_int) -> i64 {
+    call(LSEEK, [descriptor.into(), offset, whence.into()])
+}
+
+#[unsafe(export_name = "_terrace_linux_truncate")]
+unsafe extern "C" fn truncate(descriptor: c_int, size: i64) -> i64 {
+    call(FTRUNCATE, [descriptor.into(), size])
+}
+
+#[unsafe(export_name = "_terrace_linux_unlink")]
+unsafe extern "C" fn unlink(path: *const c_char) -> i64 {
+    call(UNLINKAT, [AT_FDCWD, path as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_rename")]
+unsafe extern "C" fn rename(from: *const c_char, to: *const c_char) -> i64 {
+    call(RENAMEAT, [AT_FDCWD, from as i64, AT_FDCWD, to as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_is_terminal")]
+unsafe extern "C" fn is_terminal(descriptor: c_int) -> bool {
+    const TCGETS: i64 = 0x5401;
+    let mut settings = [0u64; 8];
+    call(IOCTL, [descriptor.into(), TCGETS, settings.as_mut_ptr() as i64]) == 0
+}
+
+#[unsafe(export_name = "_terrace_linux_now")]
+unsafe extern "C" fn now(clock: c_int) -> i64 {
+    let mut time = [0i64; 2];
+    match call(CLOCK_GETTIME, [clock.into(), time.as_mut_ptr() as i64]) {
+        0 => time[0] * NANOSECONDS_PER_SECOND + time[1],
+        error => error,
+    }
+}
+
+#[unsafe(export_name = "_terrace_linux_exit")]
+unsafe extern "C" fn exit(status: c_int) -> ! {
+    loop {
+        call(EXIT_GROUP, [status.into()]);
+    }
+}
+
+#[unsafe(export_name = "_terrace_linux_map")]
+unsafe extern "C" fn map(size: usize) -> *mut u8 {
+    const READ_WRITE: i64 = 3;
+    const PRIVATE_ANONYMOUS: i64 = 0x22;
+    call(MMAP, [0, size as i64, READ_WRITE, PRIVATE_ANONYMOUS, -1]).max(0) as *mut u8
+}
+
+#[unsafe(export_name = "_terrace_linux_forbid")]
+unsafe extern "C" fn forbid(start: *mut u8, size: usize) {
+    call(MPROTECT, [start as i64, size as i64]);
+}
+
+#[unsafe(export_name = "_terrace_linux_catch_faults")]
+unsafe extern "C" fn catch_faults(stack: *mut u8, size: usize) {
+    const SIGBUS: c_int = 7;
+    const SA_SIGINFO: usize = 4;
+    const SA_ONSTACK: usize = 0x0800_0000;
+    /// x86-64 insists on this flag, though the handler never returns.
+    const SA_RESTORER: usize = 0x0400_0000;
+
+    unsafe extern "C" fn handler(signal: c_int, information: *const usize) {
+        native::report_fault(signal, information.add(2).read())
+    }
+
+    let alternate_stack = [stack as usize, 0, size];
+    call(SIGALTSTACK, [alternate_stack.as_ptr() as i64]);
+    let action = [handler as *const () as usize, SA_SIGINFO | SA_ONSTACK | SA_RESTORER, 0, 0];
+    for signal in [SIGILL, SIGBUS, SIGFPE, SIGSEGV] {
+        call(RT_SIGACTION, [signal.into(), action.as_ptr() as i64, 0, size_of::<u64>() as i64]);
+    }
+}

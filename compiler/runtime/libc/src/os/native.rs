@@ -1,0 +1,95 @@
+//! What Linux and macOS share: the interface that both implement, and the program's stack.
+//!
+//! `main` runs on a stack of our own, whose size the compiler chooses to fit the program's frames. Below it lies a
+//! guard that is wider than the distance between stack probes, and faults are handled on a second, small stack.
+
+use crate::global::Global;
+use crate::process;
+use core::arch::asm;
+use core::ffi::{c_char, c_int};
+
+macro_rules! os_interface {
+    ($($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
+        unsafe extern "C" {
+            $(
+                $(#[$doc])*
+                #[link_name = concat!("_terrace_os_", stringify!($name))]
+                pub fn $name($($parameter: $type),*) $(-> $result)?;
+            )*
+        }
+    };
+}
+
+os_interface! {
+    fn read(descriptor: c_int, data: *mut u8, size: usize) -> i64;
+    fn write(descriptor: c_int, data: *const u8, size: usize) -> i64;
+    fn open(path: *const c_char, flags: c_int, mode: c_int) -> i64;
+    fn close(descriptor: c_int) -> i64;
+    fn seek(descriptor: c_int, offset: i64, whence: c_int) -> i64;
+    fn truncate(descriptor: c_int, size: i64) -> i64;
+    fn unlink(path: *const c_char) -> i64;
+    fn rename(from: *const c_char, to: *const c_char) -> i64;
+    fn is_terminal(descriptor: c_int) -> bool;
+    /// A clock's reading in nanoseconds.
+    fn now(clock: c_int) -> i64;
+    fn exit(status: c_int) -> !;
+    /// Fresh zeroed pages, or null.
+    fn map(size: usize) -> *mut u8;
+    /// Makes any access to the pages fault.
+    fn forbid(start: *mut u8, size: usize);
+    /// Has [`report_fault`] called, on the given stack, when the program faults.
+    fn catch_faults(stack: *mut u8, size: usize);
+}
+
+unsafe extern "C" {
+    /// Defined by the compiler: a multiple of 64 KiB.
+    static _terrace_stack_size: usize;
+}
+
+const GUARD_SIZE: usize = 1 << 20;
+const FAULT_STACK_SIZE: usize = 1 << 17;
+
+pub const SIGILL: c_int = 4;
+pub const SIGFPE: c_int = 8;
+pub const SIGSEGV: c_int = 11;
+
+static GUARD_START: Global<usize> = Global::new(0);
+static ENVIRONMENT: Global<*mut *mut c_char> = Global::new(core::ptr::null_mut());
+
+/// The null-terminated list of `NAME=value` strings.
+pub unsafe fn environment() -> *mut *mut c_char {
+    *ENVIRONMENT.get()
+}
+
+/// Moves to the program's stack and runs it.
+pub unsafe fn start(count: c_int, arguments: *mut *mut c_char, environment: *mut *mut c_char) -> ! {
+    *ENVIRONMENT.get() = environment;
+    let size = FAULT_STACK_SIZE + GUARD_SIZE + _terrace_stack_size;
+    let base = map(size);
+    if base.is_null() {
+        process::die(b"error: not enough memory for the program's stack\n", process::FAILURE_STATUS);
+    }
+    let guard = base.add(FAULT_STACK_SIZE);
+    *GUARD_START.get() = guard.addr();
+    forbid(guard, GUARD_SIZE);
+    catch_faults(base, FAULT_STACK_SIZE);
+    let top = base.add(size);
+    #[cfg(target_arch = "x86_64")]
+    asm!("mov rsp, rax", "xor ebp, ebp", "call {}", sym process::run_main,
+        in("rax") top, in("edi") count, in("rsi") arguments, options(noreturn));
+    #[cfg(target_arch = "aarch64")]
+    asm!("mov sp, x2", "mov x29, xzr", "bl {}", sym process::run_main,
+        in("x2") top, in("x0") count, in("x1") arguments, options(noreturn));
+}
+
+/// Says why the program died, and exits as a shell would report the signal.
+pub unsafe fn report_fault(signal: c_int, address: usize) -> ! {
+    let message: &[u8] = match signal {
+        SIGFPE => b"error: integer division by zero, or overflow in a division\n",
+        SIGILL => b"error: the program trapped: it divided by zero, or reached code marked unreachable\n",
+        _ if address.wrapping_sub(*GUARD_START.get()) < GUARD_SIZE => process::stack_overflow(),
+        _ if address < 4096 => b"error: segmentation fault: a null pointer was used\n",
+        _ => b"error: segmentation fault: invalid memory access\n",
+    };
+    process::die(message, 128 + signal)
+}

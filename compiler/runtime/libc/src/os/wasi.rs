@@ -1,0 +1,211 @@
+//! WASI preview 1.
+
+use super::{O_ACCMODE, O_APPEND, O_CREAT, O_EXCL, O_RDONLY, O_TRUNC, O_WRONLY};
+use crate::global::Global;
+use crate::string::bytes;
+use crate::{heap, process};
+use core::arch::wasm32;
+use core::ffi::{c_char, c_int};
+use core::ptr::null_mut;
+
+const PAGE_SIZE: usize = 1 << 16;
+
+#[link(wasm_import_module = "wasi_snapshot_preview1")]
+unsafe extern "C" {
+    fn args_sizes_get(count: *mut usize, size: *mut usize) -> c_int;
+    fn args_get(list: *mut *mut c_char, text: *mut u8) -> c_int;
+    fn environ_sizes_get(count: *mut usize, size: *mut usize) -> c_int;
+    fn environ_get(list: *mut *mut c_char, text: *mut u8) -> c_int;
+    fn clock_time_get(clock: c_int, precision: i64, time: *mut i64) -> c_int;
+    fn fd_close(descriptor: c_int) -> c_int;
+    fn fd_fdstat_get(descriptor: c_int, status: *mut [u64; 3]) -> c_int;
+    fn fd_filestat_set_size(descriptor: c_int, size: i64) -> c_int;
+    fn fd_prestat_get(descriptor: c_int, status: *mut [usize; 2]) -> c_int;
+    fn fd_prestat_dir_name(descriptor: c_int, name: *mut u8, size: usize) -> c_int;
+    fn fd_read(descriptor: c_int, pieces: *const [usize; 2], count: usize, done: *mut usize) -> c_int;
+    fn fd_write(descriptor: c_int, pieces: *const [usize; 2], count: usize, done: *mut usize) -> c_int;
+    fn fd_seek(descriptor: c_int, offset: i64, whence: c_int, position: *mut i64) -> c_int;
+    fn path_open(
+        folder: c_int,
+        lookup: c_int,
+        path: *const u8,
+        length: usize,
+        how: c_int,
+        rights: u64,
+        inherited_rights: u64,
+        flags: c_int,
+        opened: *mut c_int,
+    ) -> c_int;
+    fn path_rename(folder: c_int, from: *const u8, length: usize, into: c_int, to: *const u8, size: usize) -> c_int;
+    fn path_unlink_file(folder: c_int, path: *const u8, length: usize) -> c_int;
+    fn proc_exit(status: c_int) -> !;
+}
+
+/// `value` if WASI reported no error, else the negated `errno` value for it.
+fn checked(error: c_int, value: i64) -> i64 {
+    match error {
+        0 => value,
+        2 | 76 => -13, // EACCES, also for ENOTCAPABLE
+        6 => -11,      // EAGAIN
+        8 => -9,       // EBADF
+        20 => -17,     // EEXIST
+        28 => -22,     // EINVAL
+        31 => -21,     // EISDIR
+        37 => -36,     // ENAMETOOLONG
+        44 => -2,      // ENOENT
+        51 => -28,     // ENOSPC
+        52 => -38,     // ENOSYS
+        54 => -20,     // ENOTDIR
+        55 => -39,     // ENOTEMPTY
+        63 => -1,      // EPERM
+        64 => -32,     // EPIPE
+        69 => -30,     // EROFS
+        70 => -29,     // ESPIPE
+        _ => -5,       // EIO
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _start() {
+    let (count, arguments) = string_list(args_sizes_get, args_get);
+    process::run_main(count as c_int, arguments)
+}
+
+/// Fetches the arguments or the environment as a null-terminated list.
+#[inline(always)]
+unsafe fn string_list(
+    measure: unsafe extern "C" fn(*mut usize, *mut usize) -> c_int,
+    fetch: unsafe extern "C" fn(*mut *mut c_char, *mut u8) -> c_int,
+) -> (usize, *mut *mut c_char) {
+    let (mut count, mut size) = (0, 0);
+    measure(&mut count, &mut size);
+    let list = map((count + 1) * size_of::<usize>() + size).cast::<*mut c_char>();
+    if list.is_null() {
+        process::die(b"error: out of memory\n", process::FAILURE_STATUS);
+    }
+    fetch(list, list.add(count + 1).cast());
+    (count, list)
+}
+
+pub unsafe fn environment() -> *mut *mut c_char {
+    static ENVIRONMENT: Global<*mut *mut c_char> = Global::new(null_mut());
+    if ENVIRONMENT.get().is_null() {
+        *ENVIRONMENT.get() = string_list(environ_sizes_get, environ_get).1;
+    }
+    *ENVIRONMENT.get()
+}
+
+/// The folder that the host opened for `path`, and the path from there.
+unsafe fn locate<'a>(path: *const c_char) -> (c_int, &'a [u8]) {
+    const FIRST_FOLDER: c_int = 3;
+    let path = bytes(path);
+    let mut best = (FIRST_FOLDER, path);
+    let mut status = [0; 2];
+    for folder in FIRST_FOLDER.. {
+        if fd_prestat_get(folder, &mut status) != 0 {
+            break;
+        }
+        let name = heap::allocate(status[1]);
+        if !name.is_null() && fd_prestat_dir_name(folder, name, status[1]) == 0 {
+            let rest = match core::slice::from_raw_parts(name, status[1]) {
+                b"." if !path.starts_with(b"/") => Some(path),
+                b"/" => path.strip_prefix(b"/"),
+                name => path.strip_prefix(name).and_then(|rest| rest.strip_prefix(b"/")),
+            };
+            if let Some(rest) = rest.filter(|rest| rest.len() <= best.1.len()) {
+                best = (folder, rest);
+            }
+        }
+        heap::release(name);
+    }
+    best
+}
+
+pub unsafe fn read(descriptor: c_int, data: *mut u8, size: usize) -> i64 {
+    let mut done = 0;
+    checked(fd_read(descriptor, &[data as usize, size], 1, &mut done), done as i64)
+}
+
+pub unsafe fn write(descriptor: c_int, data: *const u8, size: usize) -> i64 {
+    let mut done = 0;
+    checked(fd_write(descriptor, &[data as usize, size], 1, &mut done), done as i64)
+}
+
+pub unsafe fn open(path: *const c_char, flags: c_int, _mode: c_int) -> i64 {
+    const FOLLOW_LINKS: c_int = 1;
+    const SEEK_TELL_STAT: u64 = 1 << 2 | 1 << 5 | 1 << 21;
+    const READ: u64 = 1 << 1;
+    const WRITE_RESIZE: u64 = 1 << 6 | 1 << 22;
+    let rights = match flags & O_ACCMODE {
+        O_RDONLY => READ,
+        O_WRONLY => WRITE_RESIZE,
+        _ => READ | WRITE_RESIZE,
+    } | SEEK_TELL_STAT;
+    let has = |flag: c_int| c_int::from(flags & flag != 0);
+    let how = has(O_CREAT) | has(O_EXCL) << 2 | has(O_TRUNC) << 3;
+    let (folder, path) = locate(path);
+    let mut opened = 0;
+    let error = path_open(folder, FOLLOW_LINKS, path.as_ptr(), path.len(), how, rights, 0, has(O_APPEND), &mut opened);
+    checked(error, opened.into())
+}
+
+pub unsafe fn close(descriptor: c_int) -> i64 {
+    checked(fd_close(descriptor), 0)
+}
+
+pub unsafe fn seek(descriptor: c_int, offset: i64, whence: c_int) -> i64 {
+    let mut position = 0;
+    checked(fd_seek(descriptor, offset, whence, &mut position), position)
+}
+
+pub unsafe fn truncate(descriptor: c_int, size: i64) -> i64 {
+    checked(fd_filestat_set_size(descriptor, size), 0)
+}
+
+pub unsafe fn unlink(path: *const c_char) -> i64 {
+    let (folder, path) = locate(path);
+    checked(path_unlink_file(folder, path.as_ptr(), path.len()), 0)
+}
+
+pub unsafe fn rename(from: *const c_char, to: *const c_char) -> i64 {
+    let ((from_folder, from), (to_folder, to)) = (locate(from), locate(to));
+    checked(path_rename(from_folder, from.as_ptr(), from.len(), to_folder, to.as_ptr(), to.len()), 0)
+}
+
+pub unsafe fn is_terminal(descriptor: c_int) -> bool {
+    const CHARACTER_DEVICE: u8 = 2;
+    let mut status = [0; 3];
+    fd_fdstat_get(descriptor, &mut status) == 0 && status[0] as u8 == CHARACTER_DEVICE
+}
+
+pub unsafe fn now(clock: c_int) -> i64 {
+    const MONOTONIC: c_int = 1;
+    let mut time = 0;
+    // Browsers have no CPU clock: they fail or answer zero.
+    let error = match clock_time_get(clock, 1, &mut time) {
+        _ if time == 0 && clock == super::CLOCK_PROCESS_CPUTIME_ID => clock_time_get(MONOTONIC, 1, &mut time),
+        error => error,
+    };
+    checked(error, time)
+}
+
+pub unsafe fn exit(status: c_int) -> ! {
+    proc_exit(status & 0xff)
+}
+
+pub unsafe fn map(size: usize) -> *mut u8 {
+    match memory_grow(0, size.div_ceil(PAGE_SIZE)) {
+        usize::MAX => null_mut(),
+        first_page => (first_page * PAGE_SIZE) as *mut u8,
+    }
+}
+
+#[unsafe(export_name = "__builtin_wasm_memory_size")]
+extern "C" fn memory_size(_memory: c_int) -> usize {
+    wasm32::memory_size(0)
+}
+
+#[unsafe(export_name = "__builtin_wasm_memory_grow")]
+extern "C" fn memory_grow(_memory: c_int, pages: usize) -> usize {
+    wasm32::memory_grow(0, pages)
+}

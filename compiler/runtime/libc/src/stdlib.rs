@@ -1,0 +1,76 @@
+//! The integer arithmetic and the random numbers of `<stdlib.h>`.
+
+use crate::global::Global;
+use core::ffi::{c_int, c_long, c_uint};
+
+#[unsafe(no_mangle)]
+extern "C" fn abs(value: c_int) -> c_int {
+    value.wrapping_abs()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn labs(value: c_long) -> c_long {
+    value.wrapping_abs()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn llabs(value: i64) -> i64 {
+    value.wrapping_abs()
+}
+
+/// An additive generator, `x[n] = x[n - 3] + x[n - 31]`, seeded so that programs print what they print with glibc.
+struct Generator {
+    history: [u32; 32],
+    /// The index of the next term; zero until seeded.
+    position: u64,
+}
+
+static GENERATOR: Global<Generator> = Global::new(Generator { history: [0; 32], position: 0 });
+
+impl Generator {
+    fn back(&self, distance: u64) -> u32 {
+        self.history[((self.position - distance) % 32) as usize]
+    }
+
+    fn push(&mut self, term: u32) -> u32 {
+        self.history[(self.position % 32) as usize] = term;
+        self.position += 1;
+        term
+    }
+
+    fn next(&mut self) -> u32 {
+        self.push(self.back(3).wrapping_add(self.back(31)))
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn srand(seed: c_uint) {
+    let generator = GENERATOR.get();
+    generator.position = 0;
+    generator.push(seed.max(1));
+    while generator.position < 344 {
+        match generator.position {
+            ..31 => generator.push((16807 * i64::from(generator.back(1) as i32)).rem_euclid(i32::MAX.into()) as u32),
+            31..34 => generator.push(generator.back(31)),
+            _ => generator.next(),
+        };
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rand() -> c_int {
+    if GENERATOR.get().position == 0 {
+        srand(1);
+    }
+    (GENERATOR.get().next() >> 1) as c_int
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn srandom(seed: c_uint) {
+    srand(seed);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn random() -> isize {
+    rand() as isize
+}

@@ -1,0 +1,49 @@
+//! Clocks.
+
+use crate::errno;
+use crate::os::{self, NANOSECONDS_PER_SECOND};
+use core::ffi::{c_int, c_long};
+
+/// `struct timespec` and `struct timeval`.
+#[repr(C)]
+struct Time {
+    seconds: i64,
+    fraction: c_long,
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Time) -> c_int {
+    let now = errno::check(os::now(clock));
+    if now < 0 {
+        return -1;
+    }
+    *time = Time { seconds: now / NANOSECONDS_PER_SECOND, fraction: (now % NANOSECONDS_PER_SECOND) as c_long };
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn gettimeofday(time: *mut Time, _zone: *mut u8) -> c_int {
+    let result = clock_gettime(os::CLOCK_REALTIME, time);
+    (*time).fraction /= 1000;
+    result
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn time(result: *mut i64) -> i64 {
+    let seconds = os::now(os::CLOCK_REALTIME) / NANOSECONDS_PER_SECOND;
+    if !result.is_null() {
+        *result = seconds;
+    }
+    seconds
+}
+
+/// CPU time in microseconds.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn clock() -> c_long {
+    (os::now(os::CLOCK_PROCESS_CPUTIME_ID) / 1000) as c_long
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn difftime(end: i64, start: i64) -> f64 {
+    end as f64 - start as f64
+}
