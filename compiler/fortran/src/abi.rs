@@ -131,7 +131,7 @@ pub enum Scalar {
 }
 
 /// A function of the library, with the C calling convention.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Entry {
     pub symbol: &'static str,
     pub parameters: &'static [Scalar],
@@ -146,6 +146,9 @@ macro_rules! entries {
             parameters: &[$(Scalar::$parameter),*],
             result: Scalar::$result,
         };)*
+
+        /// Every function of the library.
+        pub const ENTRIES: &[Entry] = &[$($constant),*];
     };
 }
 
