@@ -1,0 +1,83 @@
+//! The names of attributes, as constants. Those that start with `terrace.` are ours, and upstream ignores them.
+
+use terrace_ir::Symbol;
+
+pub const SYM_NAME: Symbol = Symbol::SYM_NAME;
+
+macro_rules! keys {
+    ($($(#[$doc:meta])* $constant:ident $name:literal)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Position { $($constant),* }
+        $($(#[$doc])* pub const $constant: Symbol = Symbol::key(Position::$constant as u32);)*
+        pub(crate) const NAMES: &[&str] = &[$($name),*];
+    };
+}
+
+keys! {
+    ALIGNMENT "alignment"
+    ARG_ATTRS "arg_attrs"
+    CALLEE "callee"
+    CASES "cases"
+    CASE_VALUES "case_values"
+    CONDITION "condition"
+    CONSTANT "constant"
+    ELEM_TYPE "elem_type"
+    FASTMATH "fastmath"
+    FASTMATH_FLAGS "fastmathFlags"
+    FUNCTION_TYPE "function_type"
+    GLOBAL_NAME "global_name"
+    GLOBAL_TYPE "global_type"
+    INBOUNDS "inbounds"
+    INITIAL_VALUE "initial_value"
+    IS_INT_MIN_POISON "is_int_min_poison"
+    IS_VOLATILE "isVolatile"
+    IS_ZERO_POISON "is_zero_poison"
+    KIND "kind"
+    LINKAGE "linkage"
+    LOWER_BOUND_MAP "lowerBoundMap"
+    MAP "map"
+    MASK "mask"
+    MSG "msg"
+    NAME "name"
+    OVERFLOW_FLAGS "overflowFlags"
+    POSITION "position"
+    PREDICATE "predicate"
+    PUNCTUATION "punctuation"
+    RAW_CONSTANT_INDICES "rawConstantIndices"
+    RES_ATTRS "res_attrs"
+    STATIC_POSITION "static_position"
+    STEP "step"
+    STRING_LITERAL "stringLiteral"
+    SYM_VISIBILITY "sym_visibility"
+    TYPE "type"
+    UPPER_BOUND_MAP "upperBoundMap"
+    VALUE "value"
+    VAR_CALLEE_TYPE "var_callee_type"
+    VOLATILE "volatile_"
+
+    /// On a module: the target that it was made for.
+    TARGET_TRIPLE "llvm.target_triple"
+    /// On a parameter: nothing that is written through it is reached in any other way during the call.
+    NOALIAS "llvm.noalias"
+    /// On a pointer parameter, with a type: the callee gets a copy, on the stack as the C ABI has it.
+    BYVAL "llvm.byval"
+    /// On the first parameter, with a type: where the result goes.
+    SRET "llvm.sret"
+    SIGNEXT "llvm.signext"
+    ZEROEXT "llvm.zeroext"
+
+    /// On a load or store, an `Attr::small`: accesses of different non-zero classes never overlap.
+    ALIAS "terrace.alias"
+    /// On a function or call: it never returns.
+    NO_RETURN "terrace.noreturn"
+    /// On a function or call: its results depend only on its arguments, and it does nothing else.
+    PURE "terrace.pure"
+    /// On a function or call: it returns fresh memory, and touches no other that the program can see.
+    MALLOC "terrace.malloc"
+    NO_INLINE "terrace.noinline"
+    /// On a `func.func`: another definition may replace it.
+    WEAK "terrace.weak"
+    /// On a declaration: the Wasm module and name that it is imported from.
+    IMPORT_MODULE "terrace.import_module"
+    IMPORT_NAME "terrace.import_name"
+}
