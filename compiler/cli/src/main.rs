@@ -1,1 +1,189 @@
-fn main() {}
+//! The `terrace` command.
+
+mod arguments;
+mod host;
+
+use arguments::{Arguments, Command, Opt, Program, Settings, host_target};
+use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches};
+use host::Machine;
+use std::ffi::OsString;
+use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use terrace_driver::{Compilation, Goal, Input, Language, PASSES, Pass, Product, Style, Target};
+
+/// Parsers and tree walks recurse as deeply as their nesting limits allow.
+const STACK_BYTES: usize = 256 << 20;
+
+/// Why a command failed: a message, or none if diagnostics have said it.
+struct Failure(Option<String>);
+
+impl From<String> for Failure {
+    fn from(message: String) -> Failure {
+        Failure(Some(message))
+    }
+}
+
+fn main() -> ExitCode {
+    let pass_flag = |pass: &Pass| {
+        Arg::new(pass.name)
+            .long(pass.name)
+            .help(pass.help)
+            .help_heading("Passes")
+            .action(ArgAction::Append)
+            .num_args(0)
+            .default_missing_value("")
+    };
+    let matches =
+        Arguments::command().mut_subcommand("opt", |opt| opt.args(PASSES.iter().map(pass_flag))).get_matches();
+    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || execute(&matches));
+    match worker.expect("a thread can be started").join() {
+        Ok(Ok(status)) => status,
+        Ok(Err(Failure(message))) => {
+            message.inspect(|message| eprintln!("error: {message}"));
+            ExitCode::FAILURE
+        }
+        Err(panic) => std::panic::resume_unwind(panic),
+    }
+}
+
+fn execute(matches: &ArgMatches) -> Result<ExitCode, Failure> {
+    match Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit()).command {
+        Command::Run { program, arguments } => return run(&program, &arguments),
+        Command::Build { program, output, object } => {
+            let output = output.unwrap_or_else(|| default_output(&program, object));
+            if program.files.iter().any(|file| {
+                file.canonicalize().is_ok_and(|file| output.canonicalize().is_ok_and(|output| output == file))
+            }) {
+                return Err(format!("{} is an input, and will not be overwritten", output.display()).into());
+            }
+            build(&program, if object { Goal::Object } else { Goal::Executable }, &output)?;
+        }
+        Command::Check(program) => _ = compile(&program, Goal::Check)?,
+        Command::Stages(program) => {
+            let stages = terrace_driver::stages(&read_inputs(&program)?, program.settings.options().target);
+            print(Product::Text(stages.iter().map(|stage| format!("{}\n", stage.name())).collect::<String>().into()))?;
+        }
+        Command::Emit { stage, program } => print(compile(&program, Goal::Stage(stage))?)?,
+        Command::Opt(settings) => {
+            print(opt(&settings, matches.subcommand_matches("opt").expect("the command is opt"))?)?
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn read_input(path: &Path, language: Option<Language>) -> Result<Input, Failure> {
+    let (name, mut bytes) = (path.to_string_lossy().into_owned(), Vec::new());
+    let read = if name == "-" {
+        io::stdin().read_to_end(&mut bytes)
+    } else {
+        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
+    };
+    read.map_err(|error| format!("cannot read {name}: {error}"))?;
+    let language = language
+        .or(Language::of_file(&name))
+        .ok_or_else(|| format!("cannot tell the language of {name} from its extension: name it with -x"))?;
+    Ok(Input { name, text: String::from_utf8_lossy(&bytes).into_owned(), language })
+}
+
+fn read_inputs(program: &Program) -> Result<Vec<Input>, Failure> {
+    program.files.iter().map(|path| read_input(path, program.language)).collect()
+}
+
+fn compile(program: &Program, goal: Goal) -> Result<Product, Failure> {
+    let (inputs, machine) = (read_inputs(program)?, Machine::new());
+    report(terrace_driver::compile(&inputs, &program.settings.options(), goal, &machine), &program.settings, &machine)
+}
+
+fn opt(opt: &Opt, matches: &ArgMatches) -> Result<Product, Failure> {
+    let mut passes: Vec<(usize, Pass)> = PASSES
+        .iter()
+        .flat_map(|&pass| matches.indices_of(pass.name).into_iter().flatten().map(move |index| (index, pass)))
+        .collect();
+    passes.sort_by_key(|&(index, _)| index);
+    let passes: Vec<Pass> = passes.into_iter().map(|(_, pass)| pass).collect();
+    let (input, machine) = (read_input(&opt.file, Some(Language::Mlir))?, Machine::new());
+    let style = if opt.mlir_print_op_generic { Style::Generic } else { Style::Custom };
+    report(
+        terrace_driver::opt(&input, &passes, style, opt.split_input_file, &opt.settings.options(), &machine),
+        &opt.settings,
+        &machine,
+    )
+}
+
+fn report(compilation: Compilation, settings: &Settings, machine: &Machine) -> Result<Product, Failure> {
+    let colored = io::stderr().is_terminal() && std::env::var_os("NO_COLOR").is_none();
+    for diagnostic in &compilation.diagnostics {
+        eprintln!("{}\n", diagnostic.render(&compilation.sources, colored));
+    }
+    if settings.time_passes {
+        eprint!("{}", machine.timings());
+    }
+    compilation.product.ok_or(Failure(None))
+}
+
+fn print(product: Product) -> Result<(), Failure> {
+    let Product::Text(listing) = product else { unreachable!("a stage is text") };
+    match io::stdout().write_all(listing.text.as_bytes()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}").into()),
+        _ => Ok(()),
+    }
+}
+
+fn default_output(program: &Program, object: bool) -> PathBuf {
+    let mut name = program.files[0].file_stem().filter(|&stem| stem != "-").unwrap_or("a".as_ref()).to_owned();
+    name.push(if object {
+        ".o"
+    } else if program.settings.options().target == Target::Wasm32Wasi {
+        ".wasm"
+    } else {
+        ""
+    });
+    name.into()
+}
+
+fn build(program: &Program, goal: Goal, output: &Path) -> Result<(), Failure> {
+    let Product::Bytes(bytes) = compile(program, goal)? else { unreachable!("a build gives bytes") };
+    write_file(output, &bytes, goal == Goal::Executable)
+}
+
+/// Replaces a file by renaming, so that a failure leaves it whole, and macOS does not kill it as changed.
+fn write_file(path: &Path, bytes: &[u8], executable: bool) -> Result<(), Failure> {
+    let write = || {
+        // Renaming over a device, such as /dev/null, would destroy it.
+        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
+            return std::fs::write(path, bytes);
+        }
+        let mut builder = tempfile::Builder::new();
+        #[cfg(unix)]
+        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if executable { 0o777 } else { 0o666 }));
+        let mut file = builder
+            .tempfile_in(path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")))?;
+        file.write_all(bytes)?;
+        file.persist(path).map(drop).map_err(|error| error.error)
+    };
+    write().map_err(|error| format!("cannot write {}: {error}", path.display()).into())
+}
+
+fn run(program: &Program, arguments: &[OsString]) -> Result<ExitCode, Failure> {
+    let target = program.settings.options().target;
+    if target != host_target() || target == Target::Wasm32Wasi {
+        return Err(format!("this machine cannot run {} programs itself: use `terrace build`", target.name()).into());
+    }
+    let folder = tempfile::tempdir().map_err(|error| format!("cannot make a temporary folder: {error}"))?;
+    let path = folder.path().join(default_output(program, false));
+    build(program, Goal::Executable, &path)?;
+    let mut child = std::process::Command::new(&path)
+        .args(arguments)
+        .spawn()
+        .map_err(|error| format!("cannot start the program: {error}"))?;
+    // On Linux a running program needs no file, and with it gone, an interrupt leaves nothing behind.
+    if cfg!(target_os = "linux") {
+        drop(folder);
+    }
+    let status = child.wait().map_err(|error| format!("lost the program: {error}"))?;
+    status
+        .code()
+        .map(|code| ExitCode::from(code as u8))
+        .ok_or_else(|| format!("the program ended with {status}").into())
+}

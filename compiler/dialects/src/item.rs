@@ -166,6 +166,13 @@ impl Global {
         builder.finish()
     }
 
+    /// The bytes of a range, up to the last that is not zero, and the number of zeros after them.
+    pub fn bytes_between(&self, start: u64, end: u64) -> (&[u8], u64) {
+        let [first, last] = [start, end].map(|offset| offset.min(self.bytes.len() as u64) as usize);
+        let length = self.bytes[first..last].iter().rposition(|&byte| byte != 0).map_or(0, |index| index + 1);
+        (&self.bytes[first..][..length], end - start - length as u64)
+    }
+
     fn plain_value(&self, ctx: &Context, element: Type) -> (Type, Attr) {
         let mut bytes = self.bytes.clone();
         bytes.resize(self.size as usize, 0);
@@ -188,14 +195,12 @@ impl Global {
         let mut start = 0;
         for relocation in self.relocations.iter().map(Some).chain([None]) {
             let end = relocation.map_or(self.size, |relocation| relocation.offset);
-            let given =
-                &self.bytes[start.min(self.bytes.len() as u64) as usize..end.min(self.bytes.len() as u64) as usize];
-            let given = &given[..given.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)];
+            let (given, zeros) = self.bytes_between(start, end);
             if !given.is_empty() {
                 let ty = ctx.array_type(given.len() as u64, Type::I8);
                 pieces.push((ty, Some(builder.value(llvm::CONSTANT, &[], ty, &[(key::VALUE, ctx.bytes_attr(given))]))));
             }
-            if let zeros @ 1.. = end - start - given.len() as u64 {
+            if zeros > 0 {
                 pieces.push((ctx.array_type(zeros, Type::I8), None));
             }
             if let Some(&Relocation { target, function, addend, .. }) = relocation {

@@ -75,6 +75,8 @@ keys! {
     /// On a function or call: it returns fresh memory, and touches no other that the program can see.
     MALLOC "terrace.malloc"
     NO_INLINE "terrace.noinline"
+    /// On a function: its last parameter points to what were its variadic arguments.
+    VARIADIC "terrace.variadic"
     /// On a `func.func`: another definition may replace it.
     WEAK "terrace.weak"
     /// On a declaration: the Wasm module and name that it is imported from.

@@ -9,7 +9,7 @@ use terrace_ir::*;
 const INDEX: Rule = Is(Type::INDEX);
 pub(crate) const LOADING: OpDef = op(&[one("memref", T), many("indices", INDEX)], &[one("value", ElementOfT)])
     .classes(Class::MEMREF, Class::ANY)
-    .with(Traits::READS.union(Traits::MAY_TRAP));
+    .with(Traits::READS);
 pub(crate) const STORING: OpDef =
     op(&[one("value", ElementOfT), one("memref", T), many("indices", INDEX)], &[]).classes(Class::MEMREF, Class::ANY);
 const ALLOCATION: OpDef = op(&[many("sizes", INDEX)], &[one("memref", Rule::In(Class::MEMREF))])

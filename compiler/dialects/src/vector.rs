@@ -44,7 +44,7 @@ dialect! { 8 "vector";
         .syntax("<$kind>, %vector{?, %start?} attrs : T into type(results)").verify(verify_reduction), "Combines the lanes, first to last.";
     FMA "fma" crate::math::FUSED, "a * b + c in each lane, rounded once.";
     LOAD "load" op(&[one("memref", U), many("indices", Is(Type::INDEX))], &[one("vector", In(ROW))]).classes(Class::ANY, Class::MEMREF)
-        .with(Traits::READS.union(Traits::MAY_TRAP)).syntax("%memref[%indices] attrs : U, type(results)")
+        .with(Traits::READS).syntax("%memref[%indices] attrs : U, type(results)")
         .verify(|verifier, op| verify_access(verifier, op, 0, verifier.body.result(op))), "Reads consecutive elements of a memref.";
     STORE "store" op(&[one("vector", T), one("memref", U), many("indices", Is(Type::INDEX))], &[]).classes(ROW, Class::MEMREF)
         .syntax("%vector, %memref[%indices] attrs : U, T").verify(|verifier, op| verify_access(verifier, op, 1, verifier.body.operand(op, 0))),

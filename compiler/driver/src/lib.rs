@@ -1,1 +1,86 @@
+//! The compiler's one public API. [`compile`] is a pure function: sources and options go in, and a stage's text or a
+//! file's bytes come out, the same on every host. Whatever touches the outside world is the caller's [`Host`].
 
+mod back;
+mod front;
+mod options;
+mod session;
+mod stage;
+
+pub use options::{Input, Language, Options};
+pub use stage::{Stage, stages};
+pub use terrace_ir::print::{Listing, Style};
+pub use terrace_ir::{Cpu, Os, Target};
+pub use terrace_passes::Pass;
+pub use terrace_passes::pipeline::{ALL as PASSES, Level};
+pub use terrace_source::{Diagnostic, Files, Severity, SourceMap, Span};
+
+use session::{Session, Stop};
+
+/// What the compiler asks of its surroundings.
+pub trait Host: Files {
+    /// The objects of the runtime for a CPU, as `terrace-runtime` builds them: libc, then the language layer.
+    fn runtime(&self, cpu: Cpu) -> [&[u8]; 2];
+
+    /// Hears that a step of the pipeline has just ended, and so can time it.
+    fn step_done(&self, _name: &str) {}
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Goal {
+    /// Diagnostics only.
+    Check,
+    Stage(Stage),
+    Executable,
+    /// An object file with the platform's C ABI, for the system's linker and C library.
+    Object,
+}
+
+pub enum Product {
+    /// The goal was [`Goal::Check`], and there were no errors.
+    Nothing,
+    Text(Listing),
+    Bytes(Vec<u8>),
+}
+
+pub struct Compilation {
+    /// The inputs, in order, then the files that they included.
+    pub sources: SourceMap,
+    pub diagnostics: Vec<Diagnostic>,
+    /// None if there was an error.
+    pub product: Option<Product>,
+}
+
+pub fn compile(inputs: &[Input], options: &Options, goal: Goal, host: &dyn Host) -> Compilation {
+    Session::run(options, goal, host, |session| {
+        let module = match front::read(session, inputs)? {
+            front::Start::Mlir(module) => module,
+            front::Start::Wasm(module) => return back::resume_wasm(session, module),
+        };
+        back::lower(session, module, inputs)
+    })
+}
+
+/// Parses MLIR text, verifies it, runs `passes` and prints it. With `split`, each part between `// -----` lines is a
+/// module of its own.
+pub fn opt(
+    input: &Input,
+    passes: &[Pass],
+    style: Style,
+    split: bool,
+    options: &Options,
+    host: &dyn Host,
+) -> Compilation {
+    const SEPARATOR: &str = "// -----";
+    Session::run(options, Goal::Check, host, |session| {
+        let file = session.sources.add(&input.name, &input.text);
+        let cuts = file.text.match_indices(SEPARATOR).map(|(at, _)| at).filter(|_| split).chain([file.text.len()]);
+        let (mut start, mut parts) = (0, Vec::new());
+        for end in cuts {
+            let mut module = front::parse_mlir(session, &file, std::mem::replace(&mut start, end)..end)?;
+            session.run_passes(passes, &mut module)?;
+            parts.push(terrace_ir::print::print(session.ctx, &module, style).text);
+        }
+        Ok::<_, Stop>(Product::Text(parts.join(&format!("\n{SEPARATOR}\n")).into()))
+    })
+}

@@ -70,9 +70,9 @@ bitflags::bitflags! {
     pub struct Traits: u16 {
         /// The results depend only on the operands, and nothing else happens.
         const PURE = 1 << 0;
-        /// Must not run where it would not have: it can trap on some operands.
+        /// Can trap on some operands, so it is neither removed nor run early unless its own are known to be safe.
         const MAY_TRAP = 1 << 1;
-        /// Reads memory, and does nothing else.
+        /// Reads memory, and does nothing else. It may be removed, but runs early only if its address is known to be good.
         const READS = 1 << 2;
         /// Gives fresh memory, and does nothing else.
         const ALLOCATES = 1 << 3;

@@ -84,7 +84,7 @@ dialect! { 9 "llvm";
 
     ALLOCA "alloca" op(&[one("count", In(SCALAR_INT))], &[one("address", PTR)]).with(Traits::ALLOCATES).attrs(&[required(key::ELEM_TYPE, AttrForm::Type), ALIGNMENT])
         .syntax("%count x $elem_type attrs : functype").verify(verify_alignment), "Reserves memory until the function returns.";
-    LOAD "load" op(&[one("address", PTR)], &[one("value", T)]).with(Traits::READS.union(Traits::MAY_TRAP)).attrs(ACCESS)
+    LOAD "load" op(&[one("address", PTR)], &[one("value", T)]).with(Traits::READS).attrs(ACCESS)
         .syntax("{?$volatile_?} %address attrs : type(%address) -> T"), "Reads memory.";
     STORE "store" op(&[one("value", T), one("address", PTR)], &[]).attrs(ACCESS).syntax("{?$volatile_?} %value, %address attrs : T, type(%address)"), "Writes memory.";
     GEP "getelementptr" op(&[one("base", PTR), many("indices", In(SCALAR_INT))], &[one("address", PTR)]).with(Traits::PURE).custom(parse_gep, print_gep).verify(verify_gep)

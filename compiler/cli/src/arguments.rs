@@ -1,0 +1,148 @@
+//! The command line's grammar.
+
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use clap::{Args, Parser, Subcommand};
+use std::ffi::OsString;
+use std::path::PathBuf;
+use terrace_driver::{Language, Level, Options, Stage, Target};
+
+const EXAMPLES: &str = "Examples:
+  terrace run hello.f90
+  terrace build -O2 --target aarch64-macos main.c util.c -o program
+  terrace emit wat -O2 --target wasm32-wasi loop.mlir
+  terrace opt loop.mlir --lower-affine --convert-scf-to-cf";
+
+/// Compiles Fortran, C, tinyC and MLIR to WebAssembly, ELF and Mach-O, and shows every stage.
+#[derive(Parser)]
+#[command(name = "terrace", version, after_help = EXAMPLES)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Command,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Build for this host and run
+    Run {
+        #[command(flatten)]
+        program: Program,
+        /// Arguments for the program
+        #[arg(last = true, value_name = "ARG")]
+        arguments: Vec<OsString>,
+    },
+    /// Build an executable or an object file
+    Build {
+        #[command(flatten)]
+        program: Program,
+        /// The file to write [default: the first input's name, without its extension]
+        #[arg(short, value_name = "OUT")]
+        output: Option<PathBuf>,
+        /// Write an object file with the platform's C ABI
+        #[arg(short = 'c')]
+        object: bool,
+    },
+    /// Report errors and warnings only
+    Check(Program),
+    /// List the stages that the input goes through
+    Stages(Program),
+    /// Print one stage
+    Emit {
+        #[arg(value_parser = named(&Stage::ALL, Stage::name))]
+        stage: Stage,
+        #[command(flatten)]
+        program: Program,
+    },
+    /// Parse MLIR, verify it, run passes and print it
+    Opt(Opt),
+}
+
+#[derive(Args)]
+pub struct Program {
+    /// Source files; - is standard input
+    #[arg(required = true, value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The language of every file [default: by extension]
+    #[arg(short = 'x', value_parser = named(&Language::ALL, Language::name))]
+    pub language: Option<Language>,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Opt {
+    /// MLIR text
+    #[arg(default_value = "-")]
+    pub file: PathBuf,
+    /// Treat each part between `// -----` lines as a module of its own
+    #[arg(long)]
+    pub split_input_file: bool,
+    /// Print every op in the generic syntax
+    #[arg(long)]
+    pub mlir_print_op_generic: bool,
+    #[command(flatten)]
+    pub settings: Settings,
+}
+
+#[derive(Args)]
+pub struct Settings {
+    /// The machine to compile for [default: this one]
+    #[arg(long, value_parser = named(&Target::ALL, Target::name))]
+    target: Option<Target>,
+    /// 0 compiles fastest; 1, 2 and 3 all optimise
+    #[arg(short = 'O', value_name = "LEVEL", default_value = "0", value_parser = ["0", "1", "2", "3"], overrides_with = "level")]
+    level: String,
+    /// Check bounds, null use and division at run time [default at -O0]
+    #[arg(long, overrides_with = "no_check")]
+    check: bool,
+    /// Leave those checks out [default at -O2]
+    #[arg(long)]
+    no_check: bool,
+    /// Let floating-point sums and products be reordered
+    #[arg(long)]
+    fast_math: bool,
+    /// The oldest CPU to run on, such as x86-64-v3
+    #[arg(long, value_name = "NAME")]
+    cpu: Option<String>,
+    /// The MLIR function to start with, in place of main
+    #[arg(long, value_name = "NAME")]
+    entry: Option<String>,
+    /// Look here for included files
+    #[arg(short = 'I', value_name = "DIR")]
+    include_dirs: Vec<String>,
+    /// Define a preprocessor macro
+    #[arg(short = 'D', value_name = "NAME[=VALUE]")]
+    defines: Vec<String>,
+    /// Print how long each step took
+    #[arg(long)]
+    pub time_passes: bool,
+}
+
+/// Reads one of `all` by its name.
+fn named<T: Copy + Send + Sync + 'static>(
+    all: &'static [T],
+    name: fn(T) -> &'static str,
+) -> impl TypedValueParser<Value = T> {
+    let find =
+        move |text: String| all.iter().copied().find(|&item| name(item) == text).expect("clap has checked the name");
+    PossibleValuesParser::new(all.iter().map(|&item| name(item))).map(find)
+}
+
+/// Wasm serves any host that has no native target.
+pub fn host_target() -> Target {
+    Target::from_name(&format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)).unwrap_or(Target::Wasm32Wasi)
+}
+
+impl Settings {
+    pub fn options(&self) -> Options {
+        Options {
+            target: self.target.unwrap_or_else(host_target),
+            level: if self.level == "0" { Level::O0 } else { Level::O2 },
+            checks: (self.check || self.no_check).then_some(self.check),
+            fast_math: self.fast_math,
+            entry: self.entry.clone(),
+            cpu: self.cpu.clone(),
+            include_dirs: self.include_dirs.clone(),
+            defines: self.defines.clone(),
+        }
+    }
+}

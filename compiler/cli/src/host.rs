@@ -1,0 +1,51 @@
+//! The compiler's view of this machine: its files, the embedded runtime, and a clock.
+
+use std::cell::{Cell, RefCell};
+use std::time::{Duration, Instant};
+use terrace_driver::{Cpu, Files, Host};
+
+pub struct Machine {
+    last_step: Cell<Instant>,
+    steps: RefCell<Vec<(String, Duration)>>,
+}
+
+impl Machine {
+    pub fn new() -> Machine {
+        Machine { last_step: Cell::new(Instant::now()), steps: RefCell::default() }
+    }
+
+    /// A line for each step, with the time of all its runs, and the total.
+    pub fn timings(&self) -> String {
+        let steps = self.steps.borrow();
+        let total = ("total".to_owned(), steps.iter().map(|step| step.1).sum());
+        steps
+            .iter()
+            .chain([&total])
+            .map(|(name, time)| format!("{:9.2} ms  {name}\n", time.as_secs_f64() * 1e3))
+            .collect()
+    }
+}
+
+impl Files for Machine {
+    fn read(&self, path: &str) -> Option<String> {
+        Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+    }
+}
+
+impl Host for Machine {
+    fn runtime(&self, cpu: Cpu) -> [&[u8]; 2] {
+        match cpu {
+            Cpu::Wasm32 => terrace_runtime::WASM32,
+            Cpu::X86_64 => terrace_runtime::X86_64,
+            Cpu::Aarch64 => terrace_runtime::AARCH64,
+        }
+    }
+
+    fn step_done(&self, name: &str) {
+        let (time, mut steps) = (self.last_step.replace(Instant::now()).elapsed(), self.steps.borrow_mut());
+        match steps.iter_mut().find(|step| step.0 == name) {
+            Some(step) => step.1 += time,
+            None => steps.push((name.to_owned(), time)),
+        }
+    }
+}

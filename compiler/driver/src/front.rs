@@ -1,0 +1,117 @@
+//! From source files to one module at the `mlir` stage.
+
+use crate::session::{Session, Step, Stop, refuse};
+use crate::stage::first_stage;
+use crate::{Goal, Input, Language, Stage, Target};
+use std::sync::Arc;
+use terrace_dialects::key;
+use terrace_ir::Module;
+use terrace_source::{Diagnostic, SourceFile};
+
+/// Where the rest of the pipeline takes over.
+pub(crate) enum Start {
+    Mlir(Module),
+    /// The input was already at the `wasmssa` or `wasmstack` stage.
+    Wasm(Module),
+}
+
+pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
+    let target = session.options.target;
+    if let Goal::Stage(stage) = session.goal
+        && !crate::stages(inputs, target).contains(&stage)
+    {
+        let known: Vec<&str> = crate::stages(inputs, target).into_iter().map(Stage::name).collect();
+        return refuse(format!(
+            "for {}, this input has no stage '{}'; it has: {}",
+            target.name(),
+            stage.name(),
+            known.join(", ")
+        ));
+    }
+    let files: Vec<(Arc<SourceFile>, Language)> =
+        inputs.iter().map(|input| (session.sources.add(&input.name, &input.text), input.language)).collect();
+    let (fortran, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, language)| language.is_fortran());
+    let (mut modules, mut shown) = (Vec::new(), Vec::new());
+    // An early stage is shown for each file in turn, and errors are gathered from all of them.
+    let mut collect = |outcome: Step<Module>| match outcome {
+        Ok(module) => Ok(modules.push(module)),
+        Err(Stop::Shown(listing)) => Ok(shown.push(listing)),
+        Err(Stop::Reported) => Ok(()),
+        Err(failed) => Err(failed),
+    };
+    if !fortran.is_empty() {
+        collect(read_fortran(session, &fortran))?;
+    }
+    for (file, language) in &others {
+        if *language != Language::Mlir {
+            collect(read_c(session, file, *language))?;
+            continue;
+        }
+        let module = parse_mlir(session, file, 0..file.text.len())?;
+        check_target(session, &module, file)?;
+        match first_stage(&file.text) {
+            Stage::Asr => collect(lower_asr(session, module))?,
+            Stage::Mlir => collect(Ok(module))?,
+            _ if inputs.len() == 1 && target == Target::Wasm32Wasi => return Ok(Start::Wasm(module)),
+            stage => {
+                return refuse(format!(
+                    "{} input is a whole program for wasm32-wasi: give it alone, with that target",
+                    stage.name()
+                ));
+            }
+        }
+    }
+    if session.diagnostics.has_errors() {
+        return Err(Stop::Reported);
+    }
+    match shown.len() {
+        0 => Ok(Start::Mlir(terrace_passes::link::merge(session.ctx, modules)?)),
+        1 => Err(Stop::Shown(shown.remove(0))),
+        _ => Err(Stop::Shown(shown.into_iter().map(|listing| listing.text).collect::<String>().into())),
+    }
+}
+
+pub(crate) fn parse_mlir(session: &Session, file: &SourceFile, range: std::ops::Range<usize>) -> Step<Module> {
+    let module = terrace_ir::parse::parse_range(session.ctx, file, range)?;
+    session.done("parse")?;
+    terrace_ir::verify(session.ctx, &module)?;
+    session.done("verify")?;
+    Ok(module)
+}
+
+/// Sizes and offsets in a printed module hold only for pointers of the size that it was made for.
+fn check_target(session: &Session, module: &Module, file: &SourceFile) -> Step {
+    let (ctx, target) = (session.ctx, session.options.target);
+    let Some(triple) =
+        module.attrs.iter().find(|attr| attr.0 == key::TARGET_TRIPLE).and_then(|attr| ctx.as_symbol(attr.1))
+    else {
+        return Ok(());
+    };
+    let triple = ctx.name(triple);
+    let made_for = if triple.split('-').next().is_some_and(|cpu| cpu.contains("64")) { 8 } else { 4 };
+    if made_for == target.pointer_bytes() {
+        return Ok(());
+    }
+    let start = file.text.find(triple).unwrap_or(0);
+    let message = format!(
+        "this module was made for {made_for}-byte pointers, but {} has {}-byte pointers",
+        target.name(),
+        target.pointer_bytes()
+    );
+    Err(Diagnostic::error(file.span(start, start + triple.len()), message)
+        .help("choose a target like the one it names, or print it again from its source")
+        .into())
+}
+
+/// All Fortran files together, since they may use each other's modules in any order.
+fn read_fortran(_session: &mut Session, _files: &[(Arc<SourceFile>, Language)]) -> Step<Module> {
+    refuse("this build has no Fortran front end")
+}
+
+fn lower_asr(_session: &mut Session, _module: Module) -> Step<Module> {
+    refuse("this build has no Fortran front end")
+}
+
+fn read_c(_session: &mut Session, _file: &Arc<SourceFile>, _language: Language) -> Step<Module> {
+    refuse("this build has no C front end")
+}

@@ -1,0 +1,104 @@
+//! The state of one compilation, and the steps that every part of the pipeline takes.
+
+use crate::{Compilation, Goal, Host, Listing, Options, Pass, Product, Stage, Style};
+use terrace_dialects::key;
+use terrace_ir::{Context, Module};
+use terrace_passes::Env;
+use terrace_source::{Diagnostic, Diagnostics, SourceMap, Span};
+
+/// Why the pipeline ends before its last step. `?` carries it out.
+pub(crate) enum Stop {
+    /// The stage that was asked for is ready.
+    Shown(Listing),
+    Failed(Diagnostic),
+    /// Errors are among the session's diagnostics.
+    Reported,
+}
+
+impl From<Diagnostic> for Stop {
+    fn from(diagnostic: Diagnostic) -> Stop {
+        Stop::Failed(diagnostic)
+    }
+}
+
+pub(crate) type Step<T = ()> = Result<T, Stop>;
+
+pub(crate) fn refuse<T>(message: impl Into<String>) -> Step<T> {
+    Err(Diagnostic::error(Span::NONE, message).into())
+}
+
+pub(crate) struct Session<'a> {
+    pub ctx: &'a Context,
+    pub options: &'a Options,
+    pub goal: Goal,
+    pub host: &'a dyn Host,
+    pub sources: SourceMap,
+    pub diagnostics: Diagnostics,
+}
+
+impl Session<'_> {
+    pub fn run(
+        options: &Options,
+        goal: Goal,
+        host: &dyn Host,
+        pipeline: impl FnOnce(&mut Session) -> Step<Product>,
+    ) -> Compilation {
+        let ctx = &terrace_dialects::context(options.target);
+        let mut session =
+            Session { ctx, options, goal, host, sources: SourceMap::default(), diagnostics: Diagnostics::default() };
+        let product = match pipeline(&mut session) {
+            Ok(product) => Some(product),
+            Err(Stop::Shown(listing)) => Some(Product::Text(listing)),
+            Err(Stop::Failed(diagnostic)) => {
+                session.diagnostics.push(diagnostic);
+                None
+            }
+            Err(Stop::Reported) => None,
+        };
+        Compilation { diagnostics: session.diagnostics.as_slice().to_vec(), sources: session.sources, product }
+    }
+
+    /// Ends a step of a front end: stops if it has reported an error.
+    pub fn done(&self, step: &str) -> Step {
+        self.host.step_done(step);
+        if self.diagnostics.has_errors() { Err(Stop::Reported) } else { Ok(()) }
+    }
+
+    pub fn wants(&self, stage: Stage) -> bool {
+        self.goal == Goal::Stage(stage)
+    }
+
+    /// Stops with the text of `stage`, if that is the goal.
+    pub fn show(&self, stage: Stage, text: impl FnOnce() -> Result<Listing, Diagnostic>) -> Step {
+        if self.wants(stage) { Err(Stop::Shown(text()?)) } else { Ok(()) }
+    }
+
+    /// Likewise for a stage that is IR. Its text records the target.
+    pub fn show_module(&self, stage: Stage, module: &mut Module) -> Step {
+        self.check(stage.name(), module);
+        self.show(stage, || {
+            module.attrs.retain(|attr| attr.0 != key::TARGET_TRIPLE);
+            module.attrs.push((key::TARGET_TRIPLE, self.ctx.str_attr(self.options.target.triple())));
+            Ok(terrace_ir::print::print(self.ctx, module, Style::Custom))
+        })
+    }
+
+    pub fn run_passes(&self, passes: &[Pass], module: &mut Module) -> Step {
+        let env = Env { ctx: self.ctx, sources: &self.sources, fast_math: self.options.fast_math };
+        for pass in passes {
+            pass.run(&env, module)?;
+            self.check(pass.name, module);
+            self.host.step_done(pass.name);
+        }
+        Ok(())
+    }
+
+    /// In debug builds, makes sure that `step` has left valid IR.
+    pub fn check(&self, step: &str, module: &Module) {
+        if cfg!(debug_assertions)
+            && let Err(problem) = terrace_ir::verify(self.ctx, module)
+        {
+            panic!("invalid IR at {step}:\n{}", problem.render(&self.sources, false));
+        }
+    }
+}

@@ -1,0 +1,91 @@
+use crate::{Input, Language, Target};
+
+/// A form of the program that can be shown. They are in the order of the pipeline.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Stage {
+    Preprocessed,
+    Ast,
+    Asr,
+    Mlir,
+    Optimized,
+    LlvmDialect,
+    LlvmIr,
+    WasmSsa,
+    WasmStack,
+    Wat,
+    Clif,
+    Asm,
+}
+
+impl Stage {
+    pub const ALL: [Stage; 12] = {
+        use Stage::*;
+        [Preprocessed, Ast, Asr, Mlir, Optimized, LlvmDialect, LlvmIr, WasmSsa, WasmStack, Wat, Clif, Asm]
+    };
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Stage::Preprocessed => "preprocessed",
+            Stage::Ast => "ast",
+            Stage::Asr => "asr",
+            Stage::Mlir => "mlir",
+            Stage::Optimized => "optimized",
+            Stage::LlvmDialect => "llvm-dialect",
+            Stage::LlvmIr => "llvm-ir",
+            Stage::WasmSsa => "wasmssa",
+            Stage::WasmStack => "wasmstack",
+            Stage::Wat => "wat",
+            Stage::Clif => "clif",
+            Stage::Asm => "asm",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Stage> {
+        Stage::ALL.into_iter().find(|stage| stage.name() == name)
+    }
+
+    /// Whether its text is MLIR that the compiler can read back.
+    pub fn is_ir(self) -> bool {
+        matches!(
+            self,
+            Stage::Asr | Stage::Mlir | Stage::Optimized | Stage::LlvmDialect | Stage::WasmSsa | Stage::WasmStack
+        )
+    }
+
+    /// Whether programs for `target` have this stage.
+    pub fn serves(self, target: Target) -> bool {
+        match self {
+            Stage::WasmSsa | Stage::WasmStack | Stage::Wat => target == Target::Wasm32Wasi,
+            Stage::Clif | Stage::Asm => target != Target::Wasm32Wasi,
+            _ => true,
+        }
+    }
+}
+
+/// The stages that these inputs go through on the way to `target`.
+pub fn stages(inputs: &[Input], target: Target) -> Vec<Stage> {
+    let of_input = |input: &Input, stage: Stage| match input.language {
+        Language::C | Language::TinyC => stage != Stage::Asr,
+        Language::Fortran | Language::FixedFortran => stage != Stage::Preprocessed,
+        Language::Mlir => stage >= first_stage(&input.text),
+    };
+    Stage::ALL
+        .into_iter()
+        .filter(|&stage| stage.serves(target) && inputs.iter().any(|input| of_input(input, stage)))
+        .collect()
+}
+
+/// The stage that MLIR text is at, going by the dialect of its first op.
+pub(crate) fn first_stage(text: &str) -> Stage {
+    let lines = text.lines().map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t', '"']));
+    let first = lines
+        .filter_map(|line| line.split_once('.'))
+        .map(|(dialect, _)| dialect)
+        .find(|&dialect| dialect != "builtin" && dialect.bytes().all(|byte| byte.is_ascii_lowercase()));
+    match first {
+        Some("asr") => Stage::Asr,
+        Some("wasmssa") => Stage::WasmSsa,
+        Some("wasmstack") => Stage::WasmStack,
+        _ => Stage::Mlir,
+    }
+}
