@@ -1,5 +1,7 @@
 //! From source files to one module at the `mlir` stage.
 
+#[cfg(feature = "c")]
+use crate::c::read_c;
 use crate::session::{Session, Step, Stop, refuse};
 use crate::stage::first_stage;
 use crate::{Goal, Input, Language, Stage, Target};
@@ -112,6 +114,7 @@ fn lower_asr(_session: &mut Session, _module: Module) -> Step<Module> {
     refuse("this build has no Fortran front end")
 }
 
+#[cfg(not(feature = "c"))]
 fn read_c(_session: &mut Session, _file: &Arc<SourceFile>, _language: Language) -> Step<Module> {
     refuse("this build has no C front end")
 }

@@ -2,6 +2,8 @@
 //! file's bytes come out, the same on every host. Whatever touches the outside world is the caller's [`Host`].
 
 mod back;
+#[cfg(feature = "c")]
+mod c;
 mod front;
 mod options;
 mod session;

@@ -11,6 +11,7 @@ mod support;
 
 pub use legalize::{LlvmModule, Variadics, global_data};
 pub use llvm_ir::llvm_ir;
+pub use lower::setjmp::refuse_jumps_between_objects;
 pub use support::Support;
 
 use terrace_ir::{Builder, Context, Module};

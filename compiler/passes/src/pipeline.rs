@@ -14,6 +14,7 @@ passes! {
     INSERT_CHECKS "insert-checks" Work::Module(lower::checks::run), "Checks memref bounds and integer division at run time.";
     EXPAND "expand-ops" Work::Module(lower::expand::run), "Writes powers, rounded division, copies, assertions and printing as simpler ops.";
     SCF_TO_CF "convert-scf-to-cf" Work::Function(lower::scf::run), "Turns structured loops and conditionals into branches.";
+    LOWER_SETJMP "lower-setjmp" Work::Module(lower::setjmp::run), "Turns setjmp and longjmp into a flag that is tested after calls.";
     MEMREF_TO_LLVM "finalize-memref-to-llvm" Work::Module(lower::memref::run), "Turns memrefs into pointers, and index into i64.";
     TO_LLVM "convert-to-llvm" Work::Module(lower::to_llvm::run), "Turns func, arith, math, cf and vector ops into llvm ops.";
     MEM2REG "mem2reg" Work::Function(opt::mem2reg::run), "Turns stack variables, and their fields, into SSA values.";
@@ -32,7 +33,7 @@ pub enum Level {
 pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
     let mut passes = vec![SYMBOL_DCE, LOWER_AFFINE];
     passes.extend(insert_checks.then_some(INSERT_CHECKS));
-    passes.extend([EXPAND, SCF_TO_CF, MEMREF_TO_LLVM, MEM2REG]);
+    passes.extend([EXPAND, SCF_TO_CF, MEMREF_TO_LLVM, LOWER_SETJMP, MEM2REG]);
     if level == Level::O2 {
         passes.extend([DCE]);
     }

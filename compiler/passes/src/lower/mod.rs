@@ -5,6 +5,7 @@ pub mod checks;
 pub mod expand;
 pub mod memref;
 pub mod scf;
+pub mod setjmp;
 pub mod to_llvm;
 pub mod variadics;
 

@@ -24,3 +24,9 @@ unsafe extern "C" fn _terrace_fail(message: *const c_char) -> ! {
 unsafe extern "C" fn _terrace_index_error(message: *const c_char, index: i64, lower: i64, upper: i64) -> ! {
     fail(message, format_args!(": index {index} is outside the bounds {lower}:{upper}"))
 }
+
+/// For checks that share their strings, and pass only the line.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _terrace_fail_at(file: *const c_char, line: u32, problem: *const c_char) -> ! {
+    fail(file, format_args!(":{line}: error: {}", core::ffi::CStr::from_ptr(problem).to_str().unwrap_or_default()))
+}

@@ -7,6 +7,7 @@
 
 extern crate alloc;
 
+mod blocks;
 mod c;
 mod check;
 // The Fortran library goes in a `fortran` module here.

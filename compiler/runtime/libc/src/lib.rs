@@ -8,6 +8,7 @@
 #![no_std]
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every function here takes raw pointers from C")]
 
+mod assert;
 mod ctype;
 mod errno;
 mod global;

@@ -4,8 +4,10 @@ mod file;
 mod float;
 mod format;
 mod printf;
+mod scanf;
 
 pub use file::flush_all;
+pub use printf::vfprintf;
 
 use crate::global::Global;
 use crate::string::bytes;
@@ -23,7 +25,7 @@ static STDIN: Global<*mut File> = Global::new(file::INPUT.pointer());
 #[unsafe(export_name = "stdout")]
 static STDOUT: Global<*mut File> = Global::new(file::OUTPUT.pointer());
 #[unsafe(export_name = "stderr")]
-static STDERR: Global<*mut File> = Global::new(file::ERRORS.pointer());
+pub static STDERR: Global<*mut File> = Global::new(file::ERRORS.pointer());
 
 fn status(succeeded: bool) -> c_int {
     if succeeded { 0 } else { EOF }

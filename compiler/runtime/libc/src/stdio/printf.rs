@@ -9,7 +9,7 @@ use core::ffi::{c_char, c_int};
 use core::ptr::{copy_nonoverlapping, null_mut};
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn vfprintf(file: *mut File, template: *const c_char, arguments: Arguments) -> c_int {
+pub unsafe extern "C" fn vfprintf(file: *mut File, template: *const c_char, arguments: Arguments) -> c_int {
     let mut succeeded = true;
     let length = format(&mut |bytes| succeeded &= (*file).append(bytes), template, arguments);
     if (*file).finish_writing() && succeeded { length as c_int } else { EOF }

@@ -1,0 +1,4 @@
+#ifndef _ALLOCA_H
+#define _ALLOCA_H
+#define alloca(size) __builtin_alloca(size)
+#endif

@@ -1,0 +1,8 @@
+#ifndef _STDARG_H
+#define _STDARG_H
+typedef __builtin_va_list va_list;
+#define va_start(...) __builtin_va_start(__VA_ARGS__)
+#define va_arg(list, type) __builtin_va_arg(list, type)
+#define va_copy(copy, list) __builtin_va_copy(copy, list)
+#define va_end(list) __builtin_va_end(list)
+#endif

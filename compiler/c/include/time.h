@@ -1,0 +1,19 @@
+#ifndef _TIME_H
+#define _TIME_H
+typedef unsigned long size_t;
+#define NULL ((void *)0)
+typedef long long time_t;
+typedef long clock_t;
+typedef int clockid_t;
+struct timespec { time_t tv_sec; long tv_nsec; };
+#define CLOCKS_PER_SEC 1000000L
+#define CLOCK_REALTIME 0
+#define CLOCK_MONOTONIC 1
+#define CLOCK_PROCESS_CPUTIME_ID 2
+#define TIME_UTC 1
+#define timespec_get(time, base) (clock_gettime(CLOCK_REALTIME, time) ? 0 : (base))
+time_t time(time_t *);
+long clock(void);
+double difftime(time_t, time_t);
+int clock_gettime(int, struct timespec *);
+#endif

@@ -1,0 +1,9 @@
+// What is not supported is refused by name.
+double _Complex z; // error: '_Complex' is not supported yet
+typedef int Lanes __attribute__((vector_size(16))); // error: the 'vector_size' attribute is not supported yet
+
+int main(void) {
+  asm("nop"); // error: inline assembly is not supported
+  int inner(void) { return 1; } // error: nested functions are not supported
+  return __builtin_frame_address(0) != 0; // error: '__builtin_frame_address' is not supported yet
+}
