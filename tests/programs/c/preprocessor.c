@@ -11,7 +11,7 @@
 #define twice(x) x * again
 #define again(x) twice(x)
 #define call(f) f(3)
-#define list(first, ...) [first __VA_OPT__(, and __VA_ARGS__)]
+#define list(first, ...) [first __VA_OPT__(, and __VA_ARGS__) ]
 #define gnu(format, rest...) say(format, ##rest)
 #define hashes # ## #
 #define spl\
