@@ -54,6 +54,15 @@ pub enum Command {
     },
     /// Parse MLIR, verify it, run passes and print it
     Opt(Opt),
+    /// Write the language runtime as an object file, to link with the output of -c or of llvm-ir
+    Runtime {
+        /// The file to write
+        #[arg(short, value_name = "OUT", default_value = "terrace-runtime.o")]
+        output: PathBuf,
+        /// [default: this host]
+        #[arg(long, value_parser = named(&Target::ALL, Target::name))]
+        target: Option<Target>,
+    },
 }
 
 #[derive(Args)]

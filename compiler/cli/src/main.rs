@@ -65,6 +65,10 @@ fn execute(matches: &ArgMatches) -> Result<ExitCode, Failure> {
             print(Product::Text(stages.iter().map(|stage| format!("{}\n", stage.name())).collect::<String>().into()))?;
         }
         Command::Emit { stage, program } => print(compile(&program, Goal::Stage(stage))?)?,
+        Command::Runtime { output, target } => {
+            let object = terrace_driver::runtime_object(target.unwrap_or_else(host_target), &Machine::new());
+            write_file(&output, &object.map_err(|error| error.message)?, false)?;
+        }
         Command::Opt(settings) => {
             print(opt(&settings, matches.subcommand_matches("opt").expect("the command is opt"))?)?
         }

@@ -152,7 +152,7 @@ impl IntPredicate {
     }
 }
 
-fn parse_constant(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+pub(crate) fn parse_constant(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
     state.attrs.extend(parser.dict()?);
     let (start, value) = (parser.span(), parser.attr()?);
     let Some(ty) = parser.ctx.attr_type(value) else {
@@ -163,12 +163,12 @@ fn parse_constant(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
     Ok(())
 }
 
-fn print_constant(printer: &mut Printer, op: Op) {
+pub(crate) fn print_constant(printer: &mut Printer, op: Op) {
     let value = printer.body.attr(op, key::VALUE).expect("a constant has a value");
     printer.dict(op, &[key::VALUE]).text(" ").attr(value);
 }
 
-fn verify_constant(verifier: &Verifier, op: Op) -> Result<(), String> {
+pub(crate) fn verify_constant(verifier: &Verifier, op: Op) -> Result<(), String> {
     let body = verifier.body;
     let ty = body
         .attr(op, key::VALUE)

@@ -82,4 +82,23 @@ keys! {
     /// On a declaration: the Wasm module and name that it is imported from.
     IMPORT_MODULE "terrace.import_module"
     IMPORT_NAME "terrace.import_name"
+
+    // Of `wasmssa` and `wasmstack`.
+    ADDENDS "addends"
+    DEPTH "depth"
+    DEPTHS "depths"
+    FRAME_SIZE "frame_size"
+    LABEL "label"
+    LABELS "labels"
+    LANE "lane"
+    LANES "lanes"
+    LOCAL "local"
+    LOCALS "locals"
+    OFFSET "offset"
+    OFFSETS "offsets"
+    REFERENTS "referents"
+    RESULT "result"
+    SHAPE "shape"
+    SIZE "size"
+    STORED "stored"
 }

@@ -18,6 +18,7 @@ pub mod math;
 pub mod memref;
 pub mod scf;
 pub mod vector;
+mod wasm;
 pub mod wasmssa;
 pub mod wasmstack;
 

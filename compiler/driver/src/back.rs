@@ -25,20 +25,22 @@ pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input])
     session.done("legalize")?;
     match (session.goal, options.target) {
         (Goal::Check, _) => Ok(Product::Nothing),
-        (_, Target::Wasm32Wasi) => wasm(session, &module),
-        _ => native(session, &module),
+        #[cfg(feature = "wasm")]
+        (_, Target::Wasm32Wasi) => crate::wasm::compile(session, module),
+        #[cfg(feature = "native")]
+        (_, target) if target != Target::Wasm32Wasi => crate::native::compile(session, module),
+        (_, target) => lacks_back_end(target, module),
     }
 }
 
-fn wasm(_session: &mut Session, _module: &LlvmModule) -> Step<Product> {
-    refuse("this build has no Wasm back end")
+#[cfg(feature = "wasm")]
+pub(crate) use crate::wasm::resume as resume_wasm;
+
+#[cfg(not(feature = "wasm"))]
+pub(crate) fn resume_wasm(_: &mut Session, module: Module) -> Step<Product> {
+    lacks_back_end(Target::Wasm32Wasi, module)
 }
 
-/// Goes on from a verified module at the `wasmssa` or `wasmstack` stage.
-pub(crate) fn resume_wasm(_session: &mut Session, _module: Module) -> Step<Product> {
-    refuse("this build has no Wasm back end")
-}
-
-fn native(_session: &mut Session, _module: &LlvmModule) -> Step<Product> {
-    refuse("this build has no native back end")
+fn lacks_back_end<Input>(target: Target, _: Input) -> Step<Product> {
+    refuse(format!("this build has no back end for {}", target.name()))
 }

@@ -5,10 +5,16 @@ mod back;
 #[cfg(feature = "c")]
 mod c;
 mod front;
+#[cfg(feature = "native")]
+mod native;
 mod options;
 mod session;
 mod stage;
+#[cfg(feature = "wasm")]
+mod wasm;
 
+#[cfg(feature = "native")]
+pub use native::runtime_object;
 pub use options::{Input, Language, Options};
 pub use stage::{Stage, stages};
 pub use terrace_ir::print::{Listing, Style};

@@ -1,16 +1,17 @@
 //! Machine code and data before they have addresses: what code generation gives, and what the file writers take.
 
 use std::borrow::Cow;
-use terrace_source::Span;
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Unit<'a> {
     pub atoms: Vec<Atom<'a>>,
-    pub externals: Vec<External<'a>>,
+    /// The names that it uses and does not define.
+    pub externals: Vec<&'a str>,
     pub exports: Vec<Export<'a>>,
 }
 
 /// A function or a piece of data: the least that can be placed or left out.
+#[derive(Clone)]
 pub struct Atom<'a> {
     pub name: Cow<'a, str>,
     pub section: Section,
@@ -31,13 +32,8 @@ pub enum Section {
     Zero,
 }
 
-/// A name that the unit uses and does not define.
-pub struct External<'a> {
-    pub name: &'a str,
-    pub span: Span,
-}
-
 /// A name that others may use.
+#[derive(Clone)]
 pub struct Export<'a> {
     pub name: &'a str,
     pub atom: usize,
@@ -76,7 +72,9 @@ pub enum RelocationKind {
     /// In an `adrp`: the distance in 4 KiB pages.
     Page21,
     /// The offset in that page, in units of `1 << shift` bytes.
-    PageOffset12 { shift: u8 },
+    PageOffset12 {
+        shift: u8,
+    },
     SlotPage21,
     SlotPageOffset12,
 }
@@ -97,7 +95,7 @@ impl<'a> Unit<'a> {
     pub fn name_of(&self, referent: Referent) -> &str {
         match referent {
             Referent::Atom(index, _) => &self.atoms[index].name,
-            Referent::External(index) => self.externals[index].name,
+            Referent::External(index) => self.externals[index],
         }
     }
 }

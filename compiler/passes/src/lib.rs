@@ -5,6 +5,7 @@ mod legalize;
 pub mod link;
 mod llvm_ir;
 mod lower;
+pub mod machine;
 mod opt;
 pub mod pipeline;
 mod support;

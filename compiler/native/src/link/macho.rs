@@ -125,7 +125,7 @@ fn append_tables(file: &mut Vec<u8>, layout: &Layout, segments: &[Segment], sect
         }
     }
     symbol("_mh_execute_header", N_SECT | N_EXT, 1, REFERENCED_DYNAMICALLY, BASE_ADDRESS);
-    let mut imports: Vec<&str> = layout.unit.externals.iter().map(|external| external.name).collect();
+    let mut imports = layout.unit.externals.clone();
     imports.sort_unstable();
     imports.iter().for_each(|name| symbol(name, N_UNDF | N_EXT, NO_SECT, u16::from(LIB_SYSTEM_ORDINAL) << 8, 0));
     let (symbols_offset, imports) = (append(&symbols)[0], imports.len() as u32);
@@ -154,7 +154,14 @@ fn fixups(layout: &Layout, segments: &[Segment]) -> (Vec<u8>, Vec<u8>) {
     (rebases, binds)
 }
 
-fn headers(cpu: Cpu, segments: &[Segment], tables: &Tables, entry: u64, uuid: [u8; 16], signature: [u32; 2]) -> Vec<u8> {
+fn headers(
+    cpu: Cpu,
+    segments: &[Segment],
+    tables: &Tables,
+    entry: u64,
+    uuid: [u8; 16],
+    signature: [u32; 2],
+) -> Vec<u8> {
     /// Where the path starts in `dylinker_command` and in `dylib_command`.
     const PATH_OFFSETS: [u32; 2] = [12, 24];
     const LIBRARY_VERSION: u32 = 1 << 16;

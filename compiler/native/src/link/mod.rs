@@ -14,29 +14,37 @@ pub use runtime::language_layer;
 use crate::unit::{Atom, Referent, Relocation, RelocationKind, Section, Unit};
 use layout::Layout;
 use rustc_hash::FxHashMap;
-use terrace_ir::{Cpu, Os, Target};
-use terrace_source::Diagnostic;
+use terrace_ir::{Context, Cpu, Module, Os};
+use terrace_passes::machine::undefined_symbol;
+use terrace_source::{Diagnostic, Span};
 
 /// An executable file, and where its atoms went.
-pub struct Linked<'a> {
+pub struct Linked {
     pub bytes: Vec<u8>,
-    pub unit: Unit<'a>,
     pub addresses: Vec<u64>,
     /// An address in the code, less its offset in the file.
     pub text_bias: u64,
 }
 
-/// Links `program`, which exports `main`, with the `[libc, language]` objects of the target's CPU.
-pub fn link<'a>(program: Unit<'a>, objects: [&'a [u8]; 2], target: Target) -> Result<Linked<'a>, Diagnostic> {
-    let (mut unit, entry) = runtime::add_runtime(program, objects, target)?;
+/// Links `program`, which was compiled from `source` and exports `main`,
+/// with the `[libc, language]` objects of the target's CPU.
+pub fn link<'a>(
+    ctx: &Context,
+    source: &Module,
+    program: Unit<'a>,
+    objects: [&'a [u8]; 2],
+) -> Result<Linked, Diagnostic> {
+    let target = ctx.target;
+    let lacking = |name: &str| Diagnostic::error(Span::NONE, format!("the runtime library lacks '{name}'"));
+    let undefined = |name: &str| undefined_symbol(ctx, source, name).unwrap_or_else(|| lacking(name));
+    let (mut unit, entry) = runtime::add_runtime(program, objects, target, undefined)?;
     add_slots_and_stubs(&mut unit, target.cpu());
     let mut layout = Layout::new(&unit);
     let (bytes, text_bias) = match target.os() {
         Os::Macos => macho::write(&mut layout, entry, target.cpu())?,
         Os::Linux | Os::Wasi => elf::write(&mut layout, entry, target.cpu())?,
     };
-    let addresses = layout.addresses;
-    Ok(Linked { bytes, unit, addresses, text_bias })
+    Ok(Linked { bytes, addresses: layout.addresses, text_bias })
 }
 
 /// Turns references through a slot into plain references to a new atom that holds the address, and calls of imported
@@ -54,7 +62,9 @@ fn add_slots_and_stubs(unit: &mut Unit, cpu: Cpu) {
                 RelocationKind::SlotRelative32 => (RelocationKind::Relative32, slot()),
                 RelocationKind::SlotPage21 => (RelocationKind::Page21, slot()),
                 RelocationKind::SlotPageOffset12 => (RelocationKind::PageOffset12 { shift: 3 }, slot()),
-                kind @ (RelocationKind::Call32 | RelocationKind::Branch26) if matches!(referent, Referent::External(_)) => {
+                kind @ (RelocationKind::Call32 | RelocationKind::Branch26)
+                    if matches!(referent, Referent::External(_)) =>
+                {
                     (kind, *stubs.entry(referent).or_insert_with(|| unit.add(stub_atom(unit, referent, cpu))))
                 }
                 _ => continue,

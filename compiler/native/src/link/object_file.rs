@@ -23,7 +23,8 @@ struct Placed {
 
 pub fn write_object(unit: &Unit, target: Target) -> Result<Vec<u8>, Diagnostic> {
     let mut object = empty_object(target);
-    let mut placed: Vec<Placed> = (0..).zip(&unit.atoms).map(|(number, atom)| add_atom(&mut object, number, atom)).collect();
+    let mut placed: Vec<Placed> =
+        (0..).zip(&unit.atoms).map(|(number, atom)| add_atom(&mut object, number, atom)).collect();
     for export in &unit.exports {
         let (atom, home) = (&unit.atoms[export.atom], &mut placed[export.atom]);
         if atom.name != export.name {
@@ -34,7 +35,7 @@ pub fn write_object(unit: &Unit, target: Target) -> Result<Vec<u8>, Diagnostic> 
             (symbol.scope, symbol.weak) = (SymbolScope::Dynamic, export.weak);
         }
     }
-    let externals: Vec<SymbolId> = unit.externals.iter().map(|external| add_external(&mut object, external.name)).collect();
+    let externals: Vec<SymbolId> = unit.externals.iter().map(|name| add_external(&mut object, name)).collect();
     // Last first, which is the order that Apple's linker wants, and which the writer then leaves alone.
     for (atom, home) in unit.atoms.iter().zip(&placed).rev() {
         let mut relocations = atom.relocations.clone();

@@ -3,16 +3,16 @@
 //! The runtime's references bind to the runtime, so a program may reuse any of its names. The exceptions are the
 //! allocator, which a program may replace, and the `_terrace_` names below.
 
-use crate::unit::{Atom, Export, External, Referent, Relocation, RelocationKind, Section, Unit};
+use crate::unit::{Atom, Export, Referent, Relocation, RelocationKind, Section, Unit};
 use object::read::elf::{FileHeader, Rela, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{LittleEndian, SectionIndex, SymbolIndex, elf};
 use rustc_hash::FxHashMap;
 use terrace_ir::{Cpu, Os, Target};
+use terrace_passes::machine::REPLACEABLE;
 use terrace_source::{Diagnostic, Span};
 
 type Header = elf::FileHeader64<LittleEndian>;
 const ENDIAN: LittleEndian = LittleEndian;
-const REPLACEABLE: [&str; 3] = ["malloc", "realloc", "free"];
 
 struct Object<'a> {
     data: &'a [u8],
@@ -55,6 +55,7 @@ pub fn add_runtime<'a>(
     mut program: Unit<'a>,
     objects: [&'a [u8]; 2],
     target: Target,
+    undefined: impl Fn(&str) -> Diagnostic,
 ) -> Result<(Unit<'a>, Referent), Diagnostic> {
     let (externals, program_atoms) = (std::mem::take(&mut program.externals), program.atoms.len());
     let mut reader = Reader::new(program, &objects, target)?;
@@ -68,12 +69,9 @@ pub fn add_runtime<'a>(
         return Err(Diagnostic::error(Span::NONE, "the program has no main function"));
     }
     let mut resolved = Vec::with_capacity(externals.len());
-    for External { name, span } in externals {
-        if name == "__builtin_syscall6" && target.os() != Os::Linux {
-            return Err(Diagnostic::error(span, "`__builtin_syscall6` needs a Linux target"));
-        }
-        let undefined = || Diagnostic::error(span, format!("`{name}` is declared, but defined nowhere"));
-        resolved.push(reader.definition(name)?.ok_or_else(undefined)?);
+    for name in externals {
+        let is_offered = name != "__builtin_syscall6" || target.os() == Os::Linux;
+        resolved.push(reader.definition(name)?.filter(|_| is_offered).ok_or_else(|| undefined(name))?);
     }
     for relocation in reader.unit.atoms[..program_atoms].iter_mut().flat_map(|atom| &mut atom.relocations) {
         if let Referent::External(index) = relocation.referent {
@@ -200,8 +198,8 @@ impl<'a> Reader<'a> {
             None => name,
         };
         let externals = &mut self.unit.externals;
-        Ok(Referent::External(externals.iter().position(|external| external.name == name).unwrap_or_else(|| {
-            externals.push(External { name, span: Span::NONE });
+        Ok(Referent::External(externals.iter().position(|&external| external == name).unwrap_or_else(|| {
+            externals.push(name);
             externals.len() - 1
         })))
     }

@@ -39,6 +39,7 @@ pub enum Variadics {
 /// - A vector of `i1` is made by a comparison, and used only to select among vectors with as many lanes.
 /// - An `alloca` is in the entry block, with a constant count.
 /// - There is no undef or poison, and no op that needs the C library.
+/// - The ops that [`machine`](crate::machine) lists are in their simple forms.
 pub struct LlvmModule(Module);
 
 impl std::ops::Deref for LlvmModule {
@@ -66,7 +67,9 @@ impl LlvmModule {
                 flatten::flatten_all(b)?;
             }
             b.resolve_all();
-            finish(b)
+            finish(b)?;
+            crate::machine::expand(b);
+            Ok(())
         })?;
         for body in &module.items {
             if !body.is_function() && !body.is_declaration() {

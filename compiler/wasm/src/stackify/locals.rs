@@ -64,12 +64,16 @@ impl Locals {
         for &param in body.args(body.top_blocks()[0]) {
             allocate(&mut locals, param, 0, lives[param.index()].end);
         }
-        let param_end = |lives: &[Life], param: Value, label: Label| lives[param.index()].end.max(extents[label.index()].end);
+        let param_end =
+            |lives: &[Life], param: Value, label: Label| lives[param.index()].end.max(extents[label.index()].end);
         for (at, item) in (1..).zip(items) {
             match *item {
                 Item::Set(value) | Item::Tee(value, _) => {
                     let life = lives[value.index()];
-                    match life.passed_to.filter(|&(param, label)| can_share(life, lives[param.index()], extents[label.index()])) {
+                    match life
+                        .passed_to
+                        .filter(|&(param, label)| can_share(life, lives[param.index()], extents[label.index()]))
+                    {
                         Some((param, label)) => {
                             let local = allocate(&mut locals, param, at, param_end(&lives, param, label));
                             locals.of_value[value.index()] = Some(local);
@@ -78,7 +82,9 @@ impl Locals {
                         None => _ = allocate(&mut locals, value, at, life.end),
                     }
                 }
-                Item::Assign { param, label, .. } => _ = allocate(&mut locals, param, at, param_end(&lives, param, label)),
+                Item::Assign { param, label, .. } => {
+                    _ = allocate(&mut locals, param, at, param_end(&lives, param, label))
+                }
                 // Only the parameter of a label that nothing branches to has no local yet.
                 Item::Define(param) => _ = allocate(&mut locals, param, at, lives[param.index()].end),
                 _ => {}

@@ -40,7 +40,11 @@ enum Item {
     Set(Value),
     Drop,
     /// Pops a branch's argument into a parameter.
-    Assign { param: Value, arg: Value, label: Label },
+    Assign {
+        param: Value,
+        arg: Value,
+        label: Label,
+    },
     /// Marks where a label's parameter comes into scope.
     Define(Value),
     Block(Op, Label),
@@ -62,13 +66,22 @@ pub fn stackify(ctx: &Context, body: &Body) -> Result<Body, Diagnostic> {
     let Some(&entry) = body.top_blocks().first() else { return Ok(b.finish()) };
     let (items, label_count) = order::list(ctx, body)?;
     let locals = Locals::assign(ctx, body, &items, label_count);
-    let declared: Vec<Attr> = locals.shapes[body.args(entry).len()..].iter().map(|shape| ctx.type_attr(shape.ty(ctx))).collect();
+    let declared: Vec<Attr> =
+        locals.shapes[body.args(entry).len()..].iter().map(|shape| ctx.type_attr(shape.storage_type(ctx))).collect();
     let new_root = b.root();
     if !declared.is_empty() {
         b.set_attr(new_root, key::LOCALS, ctx.array_attr(&declared));
     }
     b.enter(b.regions(new_root)[0], &[]);
-    let mut writer = Writer { b, source: body, locals, levels: vec![0; label_count], is_loop: vec![false; label_count], level: 0, table: Vec::new() };
+    let mut writer = Writer {
+        b,
+        source: body,
+        locals,
+        levels: vec![0; label_count],
+        is_loop: vec![false; label_count],
+        level: 0,
+        table: Vec::new(),
+    };
     for (position, &item) in items.iter().enumerate() {
         writer.write(item, &items[position + 1..]);
     }
@@ -96,7 +109,7 @@ impl Writer<'_> {
     }
 
     fn numbered(&mut self, opcode: Opcode, key: Symbol, number: u32) {
-        let attr = if number < 128 { Attr::small(number as u8) } else { self.b.ctx.int_attr(Type::I64, number) };
+        let attr = crate::number_attr(self.b.ctx, number);
         self.b.op(opcode, &[], &[], &[(key, attr)]);
     }
 
@@ -146,7 +159,7 @@ impl Writer<'_> {
                     self.plain(wasmstack::END);
                 }
             }
-            Item::Branch(op, label) if self.falls_through(label, following) => {}
+            Item::Branch(_, label) if self.falls_through(label, following) => {}
             Item::Branch(op, label) => self.branch(wasmstack::BR, op, label),
             Item::BranchIf(op, label) => self.branch(wasmstack::BR_IF, op, label),
             Item::TableEntry(label) => self.table.push(self.depth(label).into()),
@@ -179,7 +192,8 @@ impl Writer<'_> {
     fn instruction(&mut self, op: Op) {
         let (ctx, source) = (self.b.ctx, self.source);
         let opcode = wasmstack::counterpart(source.opcode(op));
-        let shape = |value: Value| Attr::small(Shape::of(ctx, source.ty(value)).expect("types have been checked") as u8);
+        let shape =
+            |value: Value| Attr::small(Shape::of(ctx, source.ty(value)).expect("types have been checked") as u8);
         let mut attrs: SmallVec<[(Symbol, Attr); 3]> = source.attrs(op).into();
         for attr in ctx.def(opcode).attrs {
             let value = match attr.key {

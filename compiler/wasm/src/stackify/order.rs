@@ -99,7 +99,8 @@ impl Lister<'_> {
             if !self.is_listed[op.index()] {
                 let traits = self.ctx.def(self.body.opcode(op)).traits;
                 let is_dead = |result: Value| !self.is_used[result.index()] && self.uses_left[result.index()] == 0;
-                let is_removable = traits.intersects(Traits::PURE | Traits::READS) && !traits.contains(Traits::MAY_TRAP);
+                let is_removable =
+                    traits.intersects(Traits::PURE | Traits::READS) && !traits.contains(Traits::MAY_TRAP);
                 if !(traits.contains(Traits::CONSTANT) || is_removable && self.body.results(op).all(is_dead)) {
                     break;
                 }
@@ -159,7 +160,9 @@ impl Lister<'_> {
     /// The label called `name`, and its parameters, which must suit `args`.
     fn target(&self, op: Op, name: i64, args: &[Value]) -> Result<(Label, Values), Diagnostic> {
         let problem = match self.scope.get(&name) {
-            Some((label, params)) if self.body.types(params) == self.body.types(args) => return Ok((*label, params.clone())),
+            Some((label, params)) if self.body.types(params) == self.body.types(args) => {
+                return Ok((*label, params.clone()));
+            }
             Some(_) => format!("this branch does not pass what the label @{name} takes"),
             None => format!("the label @{name} is not in scope here"),
         };
@@ -235,8 +238,12 @@ impl Lister<'_> {
         }
         for (index, &label) in labels.iter().enumerate() {
             self.push_block(body.entry(op, index).expect("the verifier has checked the regions"));
-            let params: Values = body.entry(op, index + 1).map_or_else(|| body.results(op).collect(), |next| body.args(next).into());
-            self.work.extend([Work::Emit(Item::End(label)), Work::Open(first_name.wrapping_add(index as i64), label, params.clone())]);
+            let params: Values =
+                body.entry(op, index + 1).map_or_else(|| body.results(op).collect(), |next| body.args(next).into());
+            self.work.extend([
+                Work::Emit(Item::End(label)),
+                Work::Open(first_name.wrapping_add(index as i64), label, params.clone()),
+            ]);
             params.iter().for_each(|&param| self.emit(Item::Define(param)));
         }
     }

@@ -90,7 +90,8 @@ impl<'a> Finder<'a> {
             };
             let Some(header) = home.filter(|&header| !self.loops.contains(header, user)) else { return value };
             let exits = &self.exits[&header];
-            let exit = exits[exits.partition_point(|&exit| self.preorder[self.cfg.number(exit)] <= self.preorder[user]) - 1];
+            let exit =
+                exits[exits.partition_point(|&exit| self.preorder[self.cfg.number(exit)] <= self.preorder[user]) - 1];
             value = *self.known.entry((exit, value)).or_insert_with(|| {
                 let param = b.body.placeholder(b.body.ty(value));
                 self.escapes.params.entry(exit).or_default().push(param);

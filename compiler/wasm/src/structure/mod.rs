@@ -113,8 +113,7 @@ impl Nester<'_, '_> {
     }
 
     fn label_attr(&self, label: i64) -> [(terrace_ir::Symbol, Attr); 1] {
-        let small = u8::try_from(label).ok().filter(|&label| label < 128);
-        [(key::LABEL, small.map_or_else(|| self.b.ctx.int_attr(Type::I64, label), Attr::small))]
+        [(key::LABEL, crate::number_attr(self.b.ctx, label))]
     }
 
     fn new_region(&mut self, types: &[Type]) -> (Region, Block) {
@@ -151,7 +150,8 @@ impl Nester<'_, '_> {
 
     /// Adds a `block` op with a label for each of `targets`, and goes inside it.
     fn open_labels(&mut self, targets: &[Block]) {
-        let types_of = |nester: &Self, target| nester.b.types(nester.b.args(target).iter().chain(nester.escapes.params(target)));
+        let types_of =
+            |nester: &Self, target| nester.b.types(nester.b.args(target).iter().chain(nester.escapes.params(target)));
         let Some((&last, others)) = targets.split_last() else { return };
         let types: Vec<_> = others.iter().map(|&target| types_of(self, target)).collect();
         let outside = self.b.block();

@@ -1,0 +1,309 @@
+//! Numbers everything that the linker has found, and writes the module.
+//!
+//! Memory holds the stack first, so that it cannot run into anything, then static data. The heap is what
+//! `memory.grow` adds.
+
+use super::{Code, Data, Entity, Linker, Purpose, damaged};
+use crate::LOWEST_ADDRESS;
+use crate::encode::{self, Numbering, STACK_POINTER_GLOBAL};
+use rustc_hash::FxHashMap;
+use std::ops::Range;
+use terrace_dialects::{Inspect, key};
+use terrace_ir::{Body, Symbol, Type};
+use terrace_source::{Diagnostic, Span};
+use wasm_encoder::*;
+use wasmparser::{RelocationEntry, RelocationType};
+
+/// The stack is this large, plus all of the program's frames: so a large local array always fits.
+const BASE_STACK_SIZE: u64 = 32 << 20;
+/// The stack check compares addresses as signed numbers.
+const LARGEST_STACK: u64 = (1 << 31) - PAGE_SIZE;
+const PAGE_SIZE: u64 = 1 << 16;
+/// Zeros between two runs of data cost less than a new segment, up to this many.
+const SEGMENT_GAP: usize = 16;
+
+pub struct Linked {
+    pub bytes: Vec<u8>,
+    /// Offsets in `bytes`, rising, with the source of the code from there on.
+    spans: Vec<(usize, Span)>,
+}
+
+impl Linked {
+    pub fn span_at(&self, offset: usize) -> Span {
+        self.spans[..self.spans.partition_point(|entry| entry.0 <= offset)].last().map_or(Span::NONE, |entry| entry.1)
+    }
+}
+
+struct Writer<'a> {
+    linker: Linker<'a>,
+    /// The index in the module of each function, and the address of each piece of data.
+    indices: Vec<u32>,
+    addresses: Vec<u32>,
+    /// The functions whose address is taken. Slot 0 stays empty, so that a call through a null pointer traps.
+    table: Vec<u32>,
+    slots: FxHashMap<usize, u32>,
+}
+
+pub(super) fn module(linker: Linker, start: Option<Entity>, purpose: Purpose) -> Result<Linked, Diagnostic> {
+    let mut order: Vec<usize> = (0..linker.functions.len()).collect();
+    order.sort_by_key(|&function| !matches!(linker.functions[function].code, Code::Import(..)));
+    let mut indices = vec![0; order.len()];
+    (0..).zip(&order).for_each(|(index, &function)| indices[function] = index);
+    let mut writer = Writer { linker, indices, addresses: Vec::new(), table: Vec::new(), slots: FxHashMap::default() };
+    let stack_size = writer.stack_size();
+    let (data_order, memory_size) = writer.place_data(stack_size)?;
+
+    let (mut imports, mut functions, mut code, mut names) =
+        (ImportSection::new(), FunctionSection::new(), CodeSection::new(), NameMap::new());
+    let (mut body, mut spans) = (Vec::new(), Vec::new());
+    for &function in &order {
+        let super::Function { name, ty, code: source } = writer.linker.functions[function];
+        let first_span = spans.len();
+        body.clear();
+        match source {
+            Code::Import(module, field) => _ = imports.import(module, field, EntityType::Function(ty)),
+            Code::Program(program) => {
+                let trace = |offset, span| spans.extend((purpose == Purpose::Listing).then_some((offset, span)));
+                encode::function(writer.linker.ctx, program, &mut writer, &mut body, trace)?;
+                spans.push((body.len(), Span::NONE));
+            }
+            Code::Runtime((number, index)) => {
+                let object = &writer.linker.runtime.objects[number];
+                writer.relocate(number, &object.code, &object.functions[index].body, &mut body)?;
+            }
+            Code::Adapter(target) => body = writer.adapter(ty, target),
+        }
+        if !body.is_empty() {
+            functions.function(ty);
+            let body_start = code.raw(&body).byte_len() - body.len();
+            spans[first_span..].iter_mut().for_each(|entry| entry.0 += body_start);
+        }
+        let adapter_name = matches!(source, Code::Adapter(_)).then(|| format!("{name}.adapter"));
+        names.append(writer.indices[function], adapter_name.as_deref().unwrap_or(name));
+    }
+    let data = writer.data_section(&data_order)?;
+
+    let (mut module, mut types) = (Module::new(), TypeSection::new());
+    writer.linker.types.list.iter().for_each(|ty| types.ty().func_type(ty));
+    module.section(&types).section(&imports).section(&functions);
+    writer.environment(&mut module, start, stack_size, memory_size);
+    let code_start = module.section(&code).len() - code.byte_len();
+    spans.iter_mut().for_each(|entry| entry.0 += code_start);
+    let (mut name_section, mut globals) = (NameSection::new(), NameMap::new());
+    globals.append(STACK_POINTER_GLOBAL, "__stack_pointer");
+    name_section.functions(&names);
+    name_section.globals(&globals);
+    module.section(&data).section(&name_section);
+    Ok(Linked { bytes: module.finish(), spans })
+}
+
+impl Numbering for Writer<'_> {
+    fn function_index(&self, name: Symbol) -> Option<u32> {
+        if let Entity::Function(function) = self.linker.names.get(&name)? {
+            Some(self.indices[*function])
+        } else {
+            None
+        }
+    }
+
+    fn address(&mut self, name: Symbol) -> Option<u32> {
+        self.linker.names.get(&name).copied().map(|entity| self.address_of(entity))
+    }
+
+    fn type_index(&mut self, ty: Type) -> u32 {
+        self.linker.types.index_of_ir(self.linker.ctx, ty)
+    }
+}
+
+impl Writer<'_> {
+    fn address_of(&mut self, entity: Entity) -> u32 {
+        match entity {
+            Entity::Data(data, offset) => self.addresses[data] + offset,
+            Entity::Function(function) => *self.slots.entry(function).or_insert_with(|| {
+                self.table.push(self.indices[function]);
+                self.table.len() as u32
+            }),
+        }
+    }
+
+    fn attribute(&self, body: &Body, key: Symbol) -> u64 {
+        body.int_attr(self.linker.ctx, body.root(), key).unwrap_or(0).clamp(0, 1 << 40) as u64
+    }
+
+    fn stack_size(&self) -> u64 {
+        let frames = self.linker.functions.iter().map(|function| match function.code {
+            Code::Program(body) => self.attribute(body, key::FRAME_SIZE),
+            _ => 0,
+        });
+        (u64::from(LOWEST_ADDRESS) + BASE_STACK_SIZE + frames.sum::<u64>())
+            .next_multiple_of(PAGE_SIZE)
+            .min(LARGEST_STACK)
+    }
+
+    /// Gives the data its addresses, with what is all zeros last. Returns that order, and the end.
+    fn place_data(&mut self, start: u64) -> Result<(Vec<usize>, u64), Diagnostic> {
+        let describe = |(index, &data): (usize, &Data)| match data {
+            Data::Program(body) => {
+                let is_zero = !body.flag(body.root(), key::VALUE) && !body.flag(body.root(), key::REFERENTS);
+                (is_zero, index, self.attribute(body, key::SIZE), self.attribute(body, key::ALIGNMENT))
+            }
+            Data::Runtime((number, segment)) => {
+                let object = &self.linker.runtime.objects[number];
+                let segment = &object.segments[segment];
+                let is_zero = object.data.bytes[segment.contents.clone()].iter().all(|&byte| byte == 0);
+                (is_zero, index, segment.contents.len() as u64, segment.alignment)
+            }
+        };
+        let mut pieces: Vec<_> = self.linker.data.iter().enumerate().map(describe).collect();
+        pieces.sort_unstable();
+        self.addresses = vec![0; pieces.len()];
+        let mut end = start;
+        for &(_, index, size, alignment) in &pieces {
+            let address = end.next_multiple_of(alignment.max(1));
+            (self.addresses[index], end) = (address as u32, address + size.max(1));
+            if end >= u32::MAX.into() {
+                let error =
+                    Diagnostic::error(Span::NONE, "the program's stack and static data exceed WebAssembly's 4 GiB");
+                return Err(error.help("use smaller arrays, or a native target"));
+            }
+        }
+        Ok((pieces.iter().map(|piece| piece.1).collect(), end))
+    }
+
+    fn data_section(&mut self, order: &[usize]) -> Result<DataSection, Diagnostic> {
+        let (mut segments, mut bytes): (Vec<(u32, Vec<u8>)>, _) = (Vec::new(), Vec::new());
+        for &index in order {
+            bytes.clear();
+            match self.linker.data[index] {
+                Data::Program(body) => self.program_data(body, &mut bytes)?,
+                Data::Runtime((number, segment)) => {
+                    let object = &self.linker.runtime.objects[number];
+                    self.relocate(number, &object.data, &object.segments[segment].contents, &mut bytes)?;
+                }
+            }
+            let Some(last) = bytes.iter().rposition(|&byte| byte != 0) else { continue };
+            let address = self.addresses[index];
+            match segments.last_mut() {
+                Some((start, run)) if (address - *start) as usize <= run.len() + SEGMENT_GAP => {
+                    run.resize((address - *start) as usize, 0);
+                    run.extend_from_slice(&bytes[..=last]);
+                }
+                _ => segments.push((address, bytes[..=last].to_vec())),
+            }
+        }
+        let mut section = DataSection::new();
+        for (address, run) in segments {
+            section.active(0, &ConstExpr::i32_const(address as i32), run);
+        }
+        Ok(section)
+    }
+
+    fn program_data(&mut self, body: &Body, bytes: &mut Vec<u8>) -> Result<(), Diagnostic> {
+        let (ctx, root) = (self.linker.ctx, body.root());
+        bytes.extend_from_slice(body.attr(root, key::VALUE).and_then(|value| ctx.as_bytes(value)).unwrap_or_default());
+        let referents = body.attr(root, key::REFERENTS).and_then(|list| ctx.as_array(list)).unwrap_or_default();
+        let places = body.ints_attr(ctx, root, key::OFFSETS).iter().zip(body.ints_attr(ctx, root, key::ADDENDS));
+        for (&referent, (&offset, &addend)) in referents.iter().zip(places) {
+            let address = ctx.as_symbol(referent).and_then(|name| self.address(name));
+            let address = address
+                .ok_or_else(|| Diagnostic::error(body.span(root), "this data refers to a name that is not declared"))?;
+            bytes.resize(bytes.len().max(offset as usize + 4), 0);
+            bytes[offset as usize..][..4].copy_from_slice(&address.wrapping_add(addend as u32).to_le_bytes());
+        }
+        Ok(())
+    }
+
+    /// Appends a part of one of the runtime's sections, with its relocations applied and their padding left out.
+    fn relocate(
+        &mut self,
+        object: usize,
+        section: &super::object::Section,
+        range: &Range<usize>,
+        out: &mut Vec<u8>,
+    ) -> Result<(), Diagnostic> {
+        let mut copied = range.start;
+        for relocation in section.relocations(range) {
+            out.extend_from_slice(&section.bytes[copied..relocation.offset as usize]);
+            copied = relocation.offset as usize + relocation.ty.extent();
+            self.write_relocated(object, relocation, out)
+                .ok_or_else(|| damaged(format!("it has a {:?} relocation", relocation.ty)))?;
+        }
+        out.extend_from_slice(&section.bytes[copied..range.end]);
+        Ok(())
+    }
+
+    fn write_relocated(&mut self, object: usize, relocation: &RelocationEntry, out: &mut Vec<u8>) -> Option<()> {
+        use RelocationType::*;
+        let (index, objects) = (relocation.index as usize, self.linker.runtime.objects);
+        let entity = self.linker.runtime.symbols.get(&(object, index)).copied();
+        let mut address = || Some(self.address_of(entity?).wrapping_add(relocation.addend as u32));
+        match (relocation.ty, entity) {
+            (MemoryAddrLeb, _) => address()?.encode(out),
+            (MemoryAddrSleb | TableIndexSleb, _) => (address()? as i32).encode(out),
+            (MemoryAddrI32 | TableIndexI32, _) => out.extend(address()?.to_le_bytes()),
+            (FunctionIndexLeb, Some(Entity::Function(function))) => self.indices[function].encode(out),
+            (TypeIndexLeb, _) => self.linker.types.index(objects[object].types.get(index)?).encode(out),
+            (GlobalIndexLeb, _) => STACK_POINTER_GLOBAL.encode(out),
+            (TableNumberLeb, _) => 0u32.encode(out),
+            _ => return None,
+        }
+        Some(())
+    }
+
+    /// The body of a function of type `ty` that calls `target`. Integers and floats change their width, and whatever
+    /// is missing or of another kind is zero.
+    fn adapter(&self, ty: u32, target: usize) -> Vec<u8> {
+        let types = &self.linker.types.list;
+        let (own, theirs) = (&types[ty as usize], &types[self.linker.functions[target].ty as usize]);
+        let mut function = Function::new_with_locals_types(theirs.results().iter().copied());
+        let (mut sink, first_result) = (function.instructions(), own.params().len() as u32);
+        pass(&mut sink, 0, own.params(), theirs.params());
+        sink.call(self.indices[target]);
+        (0..theirs.results().len() as u32).rev().for_each(|result| _ = sink.local_set(first_result + result));
+        pass(&mut sink, first_result, theirs.results(), own.results());
+        sink.end();
+        function.into_raw_body()
+    }
+
+    /// The sections between the functions' types and their code.
+    fn environment(&self, module: &mut Module, start: Option<Entity>, stack_size: u64, memory_size: u64) {
+        let (slots, pages) = (self.table.len() as u64 + 1, memory_size.div_ceil(PAGE_SIZE));
+        let table = TableType {
+            element_type: RefType::FUNCREF,
+            table64: false,
+            minimum: slots,
+            maximum: Some(slots),
+            shared: false,
+        };
+        let memory = MemoryType { minimum: pages, maximum: None, memory64: false, shared: false, page_size_log2: None };
+        let stack_pointer = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
+        module.section(TableSection::new().table(table)).section(MemorySection::new().memory(memory));
+        module.section(GlobalSection::new().global(stack_pointer, &ConstExpr::i32_const(stack_size as i32)));
+        let mut exports = ExportSection::new();
+        exports.export("memory", ExportKind::Memory, 0);
+        if let Some(Entity::Function(start)) = start {
+            exports.export("_start", ExportKind::Func, self.indices[start]);
+        }
+        let elements = Elements::Functions(self.table.as_slice().into());
+        module.section(&exports).section(ElementSection::new().active(None, &ConstExpr::i32_const(1), elements));
+    }
+}
+
+/// Pushes values of the types `wanted`, from the locals of the types `given` that start at `first`.
+fn pass(sink: &mut InstructionSink, first: u32, given: &[ValType], wanted: &[ValType]) {
+    for (index, &wanted) in wanted.iter().enumerate() {
+        let local = first + index as u32;
+        match (given.get(index), wanted) {
+            (Some(&given), _) if given == wanted => sink.local_get(local),
+            (Some(ValType::I32), ValType::I64) => sink.local_get(local).i64_extend_i32_s(),
+            (Some(ValType::I64), ValType::I32) => sink.local_get(local).i32_wrap_i64(),
+            (Some(ValType::F32), ValType::F64) => sink.local_get(local).f64_promote_f32(),
+            (Some(ValType::F64), ValType::F32) => sink.local_get(local).f32_demote_f64(),
+            (_, ValType::I32) => sink.i32_const(0),
+            (_, ValType::I64) => sink.i64_const(0),
+            (_, ValType::F32) => sink.f32_const(0.0.into()),
+            (_, ValType::F64) => sink.f64_const(0.0.into()),
+            (_, ValType::V128 | ValType::Ref(_)) => sink.v128_const(0),
+        };
+    }
+}
