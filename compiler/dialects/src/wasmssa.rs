@@ -64,7 +64,7 @@ const READ: OpDef = op(&[one("address", I32)], &[one("value", In(VALUE))])
     .syntax("%address {?offset $offset?} attrs : type(results)");
 const WRITE: OpDef = op(&[one("address", I32), one("value", In(VALUE))], &[])
     .attrs(&[wasm::OFFSET])
-    .syntax("%address {?offset $offset?}, %value attrs : type(%value)");
+    .syntax("%address, %value {?offset $offset?} attrs : type(%value)");
 const UNARY: OpDef = pure(&[one("operand", T)], &[one("result", T)], "%operand attrs : T");
 const BINARY: OpDef = pure(&[one("lhs", T), one("rhs", T)], &[one("result", T)], "%lhs, %rhs attrs : T");
 const DIVISION: OpDef = BINARY.with(Traits::MAY_TRAP);

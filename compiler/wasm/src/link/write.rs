@@ -15,7 +15,7 @@ use wasm_encoder::*;
 use wasmparser::{RelocationEntry, RelocationType};
 
 /// The stack is this large, plus all of the program's frames: so a large local array always fits.
-const BASE_STACK_SIZE: u64 = 32 << 20;
+const BASE_STACK_SIZE: u64 = 8 << 20;
 /// The stack check compares addresses as signed numbers.
 const LARGEST_STACK: u64 = (1 << 31) - PAGE_SIZE;
 const PAGE_SIZE: u64 = 1 << 16;

@@ -1,0 +1,72 @@
+//! Runs `terrace` and other tools in a temporary folder.
+
+#![allow(dead_code, reason = "each test program uses a part of this")]
+
+use std::process::{Command, Output};
+
+/// The path of a file in the repository.
+pub fn project_file(path: &str) -> String {
+    format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+pub struct Scratch(tempfile::TempDir);
+
+impl Scratch {
+    pub fn new() -> Scratch {
+        Scratch(tempfile::tempdir().unwrap())
+    }
+
+    pub fn write(&self, name: &str, contents: &(impl AsRef<[u8]> + ?Sized)) {
+        std::fs::write(self.0.path().join(name), contents).unwrap();
+    }
+
+    pub fn read(&self, name: &str) -> Vec<u8> {
+        std::fs::read(self.0.path().join(name)).unwrap()
+    }
+
+    /// Runs a tool, which may fail. `terrace` is the one under test.
+    pub fn attempt(&self, tool: &str, arguments: &[&str]) -> Output {
+        let path = match tool {
+            "terrace" => env!("CARGO_BIN_EXE_terrace").into(),
+            _ if tool.starts_with("./") => self.0.path().join(tool),
+            _ => tool.into(),
+        };
+        let output = Command::new(path).args(arguments).current_dir(self.0.path()).output();
+        output.unwrap_or_else(|error| panic!("cannot start {tool}: {error}"))
+    }
+
+    /// Runs a tool that must succeed, and gives what it printed.
+    pub fn run(&self, tool: &str, arguments: &[&str]) -> String {
+        let output = self.attempt(tool, arguments);
+        let errors = String::from_utf8_lossy(&output.stderr);
+        assert!(output.status.success(), "{tool} {} ended with {}:\n{errors}", arguments.join(" "), output.status);
+        String::from_utf8_lossy(&output.stdout).into_owned()
+    }
+
+    /// Runs a tool that must fail, and gives its messages.
+    pub fn refusal(&self, tool: &str, arguments: &[&str]) -> String {
+        let output = self.attempt(tool, arguments);
+        assert!(!output.status.success(), "{tool} {} succeeded", arguments.join(" "));
+        String::from_utf8_lossy(&output.stderr).into_owned()
+    }
+
+    pub fn terrace(&self, arguments: &[&str]) -> String {
+        self.run("terrace", arguments)
+    }
+}
+
+const RUN_WASI: &str = "
+    const wasi = new (require('node:wasi').WASI)({ version: 'preview1', args: ['program'], preopens: { '.': '.' }, returnOnExit: true });
+    const module = new WebAssembly.Module(require('node:fs').readFileSync(process.argv[1]));
+    process.exitCode = wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));";
+
+/// Runs an executable for any target, and gives what it printed.
+pub fn run_on(scratch: &Scratch, target: &str, file: &str) -> String {
+    match target.split_once('-').unwrap() {
+        // Node 20 can crash when a garbage collection starts inside a fast call of WASI.
+        (_, "wasi") => scratch.run("node", &["--no-warnings", "--no-turbo-fast-api-calls", "-e", RUN_WASI, file]),
+        (_, "macos") => scratch.run("python3", &[&project_file("tests/macho/emulate.py"), file]),
+        (std::env::consts::ARCH, _) => scratch.run(&format!("./{file}"), &[]),
+        (cpu, _) => scratch.run(&format!("qemu-{cpu}"), &[file]),
+    }
+}
