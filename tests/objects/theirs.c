@@ -35,6 +35,10 @@ void *memset(void *to, int byte, unsigned long size) {
     return to;
 }
 
+void __bzero(void *to, unsigned long size) { memset(to, 0, size); }
+
+void bzero(void *to, unsigned long size) { memset(to, 0, size); }
+
 static void put(char character) { write(1, &character, 1); }
 
 static void put_number(long number) {

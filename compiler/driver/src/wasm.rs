@@ -7,7 +7,10 @@ use terrace_ir::Module;
 use terrace_passes::LlvmModule;
 
 pub(crate) fn compile(session: &mut Session, module: LlvmModule) -> Step<Product> {
-    let structured = terrace_wasm::to_wasmssa(session.ctx, module)?;
+    let mut structured = terrace_wasm::to_wasmssa(session.ctx, module)?;
+    if session.wants(Stage::WasmSsa) {
+        terrace_wasm::tidy(session.ctx, &mut structured);
+    }
     session.done("wasmssa")?;
     let flat = stackify(session, structured)?;
     link(session, &flat)

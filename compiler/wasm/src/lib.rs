@@ -10,7 +10,7 @@ mod structure;
 
 use terrace_dialects::{wasmssa, wasmstack};
 use terrace_ir::print::{Listing, op_name};
-use terrace_ir::{Attr, Body, Context, Module, Opcode, Type};
+use terrace_ir::{Attr, Body, Context, EntitySet, Module, Opcode, Traits, Type};
 use terrace_passes::LlvmModule;
 use terrace_source::{Diagnostic, Span};
 
@@ -24,6 +24,21 @@ const RUNTIME_PREFIX: &str = "runtime.";
 /// The `wasmssa` stage.
 pub fn to_wasmssa(ctx: &Context, module: LlvmModule) -> Result<Module, Diagnostic> {
     Ok(Module { attrs: module.attrs.clone(), items: select::module(ctx, &module)? })
+}
+
+/// Removes the pure ops that nothing uses. That only makes `wasmssa` easier to read: the next stage drops them anyway.
+pub fn tidy(ctx: &Context, module: &mut Module) {
+    for body in &mut module.items {
+        let mut used = EntitySet::new();
+        for op in body.all_ops().into_iter().rev() {
+            let traits = ctx.def(body.opcode(op)).traits;
+            if traits & (Traits::PURE | Traits::MAY_TRAP) == Traits::PURE && !used.contains(body.result(op)) {
+                body.erase(op);
+            } else {
+                used.extend(body.operands(op).iter().copied());
+            }
+        }
+    }
 }
 
 /// The `wasmstack` stage, from a verified `wasmssa` module.
