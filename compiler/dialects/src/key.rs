@@ -75,6 +75,14 @@ keys! {
     /// On a function or call: it returns fresh memory, and touches no other that the program can see.
     MALLOC "terrace.malloc"
     NO_INLINE "terrace.noinline"
+    /// On an `scf.for`: its bounds are unsigned.
+    UNSIGNED "terrace.unsigned"
+    /// On `llvm.mlir.addressof`, while optimising: no pointer to that global is ever stored, passed or merged.
+    CONFINED "terrace.confined"
+    /// Likewise: nothing writes that global.
+    READ_ONLY "terrace.read_only"
+    /// Likewise: the size of that global in bytes.
+    EXTENT "terrace.extent"
     /// On a function: its last parameter points to what were its variadic arguments.
     VARIADIC "terrace.variadic"
     /// On a `func.func`: another definition may replace it.

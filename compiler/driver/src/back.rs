@@ -14,7 +14,7 @@ pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input])
         inputs.iter().any(|input| input.language == Language::Mlir && first_stage(&input.text) == Stage::Mlir);
     session.run_passes(&pipeline::optimize(options.level, is_unchecked && options.has_checks()), &mut module)?;
     session.show_module(Stage::Optimized, &mut module)?;
-    session.run_passes(pipeline::LOWER, &mut module)?;
+    session.run_passes(pipeline::lower(options.level), &mut module)?;
     session.show_module(Stage::LlvmDialect, &mut module)?;
     session.show(Stage::LlvmIr, || terrace_passes::llvm_ir(ctx, &module))?;
     let module = LlvmModule::new(

@@ -4,6 +4,7 @@ mod analysis;
 mod legalize;
 pub mod link;
 mod llvm_ir;
+mod loops;
 mod lower;
 pub mod machine;
 mod opt;

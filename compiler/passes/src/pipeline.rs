@@ -1,6 +1,7 @@
 //! Every pass, and the order in which they run.
 
-use crate::{Pass, Work, lower, opt};
+use crate::{Env, Pass, Work, loops, lower, opt};
+use terrace_ir::Builder;
 
 macro_rules! passes {
     ($($constant:ident $name:literal $work:expr, $help:literal;)*) => {
@@ -20,6 +21,20 @@ passes! {
     MEM2REG "mem2reg" Work::Function(opt::mem2reg::run), "Turns stack variables, and their fields, into SSA values.";
     DCE "dce" Work::Function(opt::dce::run), "Removes ops and block arguments whose values are never needed.";
     SYMBOL_DCE "symbol-dce" Work::Module(opt::symbols::run), "Removes private functions and data that nothing uses.";
+    SROA "sroa" Work::Function(opt::sroa::run), "Breaks struct values and small copies into their fields.";
+    CANONICALIZE "canonicalize" Work::Function(opt::canonicalize::run), "Folds constants, and simplifies arithmetic and addresses.";
+    CSE "cse" Work::Function(opt::cse::run), "Reuses values that have already been computed.";
+    SIMPLIFY_CFG "simplify-cfg" Work::Function(opt::simplify_cfg::run), "Takes decided branches, joins blocks, and makes selects of small conditionals.";
+    THREAD_JUMPS "thread-jumps" Work::Function(opt::duplicate::thread_jumps), "Skips a test on the paths that decide it.";
+    INLINE "inline" Work::Module(opt::inline::run), "Copies small functions into their callers.";
+    ANALYZE_GLOBALS "analyze-globals" Work::Module(opt::globals::run), "Reads unchanging globals at compile time, and notes which no pointer reaches.";
+    FORGET_GLOBALS "forget-globals" Work::Function(opt::globals::forget), "Drops the notes that analyze-globals made.";
+    REDUNDANT_LOADS "redundant-loads" Work::Function(opt::loads::run), "Removes loads of known values, and stores that are overwritten unread.";
+    ROTATE_LOOPS "rotate-loops" Work::Function(opt::duplicate::rotate_loops), "Moves a loop's test from its top to its bottom.";
+    LICM "loop-invariant-code-motion" Work::Function(opt::licm::run), "Moves what does not change out of loops.";
+    LIFT_LOOPS "lift-cf-to-scf" Work::Function(loops::lift::run), "Turns innermost counted loops into scf.for.";
+    VECTORIZE "vectorize" Work::Function(loops::vectorize::run), "Runs innermost loops on 128-bit vectors.";
+    REDUCE_STRENGTH "reduce-strength" Work::Function(loops::reduce::run), "Steps addresses in loops by adding, not multiplying.";
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,10 +50,52 @@ pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
     passes.extend(insert_checks.then_some(INSERT_CHECKS));
     passes.extend([EXPAND, SCF_TO_CF, MEMREF_TO_LLVM, LOWER_SETJMP, MEM2REG]);
     if level == Level::O2 {
-        passes.extend([DCE]);
+        passes.extend(CLEAN_UP);
+        passes.extend([
+            INLINE,
+            SYMBOL_DCE,
+            ANALYZE_GLOBALS,
+            CANONICALIZE,
+            CSE,
+            THREAD_JUMPS,
+            CANONICALIZE,
+            SIMPLIFY_CFG,
+            DCE,
+        ]);
+        passes.extend([ROTATE_LOOPS, CANONICALIZE, CSE, SIMPLIFY_CFG, REDUNDANT_LOADS, LICM]);
+        passes.extend([CANONICALIZE, CSE, REDUNDANT_LOADS, CANONICALIZE, DCE, SIMPLIFY_CFG, LICM, CSE]);
+        passes.extend([
+            LIFT_LOOPS,
+            CANONICALIZE,
+            DCE,
+            VECTORIZE,
+            FORGET_GLOBALS,
+            CANONICALIZE,
+            REDUCE_STRENGTH,
+            CANONICALIZE,
+            CSE,
+            DCE,
+        ]);
     }
     passes
 }
 
+/// What a function goes through before it can be inlined, and again after others are inlined into it.
+const CLEAN_UP: [Pass; 10] =
+    [SIMPLIFY_CFG, SROA, CANONICALIZE, CSE, REDUNDANT_LOADS, CANONICALIZE, DCE, SROA, SIMPLIFY_CFG, DCE];
+
+pub(crate) fn clean_up(env: &Env, b: &mut Builder) {
+    for pass in CLEAN_UP {
+        let Work::Function(run) = pass.work else { unreachable!("cleaning up needs only the function") };
+        b.resolve_all();
+        run(env, b);
+    }
+}
+
 /// From `optimized` to `llvm-dialect`.
-pub const LOWER: &[Pass] = &[SCF_TO_CF, TO_LLVM];
+pub fn lower(level: Level) -> &'static [Pass] {
+    match level {
+        Level::O0 => &[TO_LLVM],
+        Level::O2 => &[SCF_TO_CF, CANONICALIZE, SIMPLIFY_CFG, LICM, CSE, DCE, SIMPLIFY_CFG, TO_LLVM],
+    }
+}

@@ -2,6 +2,7 @@
 //! block, on a list that the function frees when it returns.
 
 use super::check_static_size;
+use crate::analysis::alias::{escaping_operands, origin};
 use crate::lower::memref::allocate_bytes;
 use crate::{Outcome, Support};
 use terrace_dialects::{Build, Inspect, IntPredicate, arith, cf, key, llvm};
@@ -38,28 +39,22 @@ pub fn hoist_allocas(b: &mut Builder) -> Vec<Op> {
     // An address that is only loaded from and stored to cannot outlive the trip of a loop that made it.
     let mut escaped = EntitySet::<Op>::new();
     for op in b.all_ops() {
-        let address = match b.opcode(op) {
-            llvm::LOAD | llvm::GEP => 0,
-            llvm::STORE => 1,
-            _ => usize::MAX,
-        };
-        for (_, &operand) in b.operands(op).iter().enumerate().filter(|&(index, _)| index != address) {
-            let bases =
-                std::iter::successors(Some(operand), |&value| Some(b.operand(b.defined_by(value, llvm::GEP)?, 0)));
-            escaped.extend(bases.take(b.op_count()).last().and_then(|base| b.defined_by(base, llvm::ALLOCA)));
-        }
+        escaped.extend(escaping_operands(b, op).filter_map(|pointer| b.defined_by(origin(b, pointer), llvm::ALLOCA)));
     }
-    pending.retain(|&op| {
-        let Some(count) = count(b, op).filter(|_| !escaped.contains(op)) else { return true };
-        let span = b.span(op);
-        b.at_start(entry);
-        b.span = span;
-        let count = b.value(llvm::CONSTANT, &[], Type::I64, &[(key::VALUE, ctx.int_attr(Type::I64, count))]);
-        b.insert(op);
-        b.set_operands(op, &[count]);
-        false
-    });
-    pending
+    let (fixed, others): (Vec<Op>, Vec<Op>) =
+        pending.into_iter().partition(|&op| count(b, op).is_some() && !escaped.contains(op));
+    fixed.into_iter().for_each(|op| move_to_entry(b, op));
+    others
+}
+
+/// Moves an `alloca` of a constant size to the start of the function.
+pub fn move_to_entry(b: &mut Builder, alloca: Op) {
+    let count = b.constant_int(b.ctx, b.operand(alloca, 0)).expect("the size is constant");
+    b.before(alloca);
+    b.at_start(b.top_blocks()[0]);
+    let count = b.value(llvm::CONSTANT, &[], Type::I64, &[(key::VALUE, b.ctx.int_attr(Type::I64, count))]);
+    b.insert(alloca);
+    b.set_operands(alloca, &[count]);
 }
 
 /// Each block starts with the address of the one before.

@@ -5,7 +5,7 @@ mod data;
 mod flatten;
 mod vectors;
 
-pub(crate) use allocas::hoist_allocas;
+pub(crate) use allocas::{hoist_allocas, move_to_entry};
 pub use data::global_data;
 pub(crate) use data::read_global;
 pub(crate) use flatten::flatten_locals;

@@ -53,7 +53,7 @@ fn lower(b: &mut Builder, op: Op, after: Block) {
     let operands = Values::from(b.operands(op));
     let first = b.entry(op, 0).expect("the op has a body");
     match b.opcode(op) {
-        scf::FOR => return lower_for(b, &operands, first, after),
+        scf::FOR => return lower_for(b, op, &operands, first, after),
         scf::WHILE => {
             let second = b.entry(op, 1).expect("the loop has a body");
             b.br(first, &operands);
@@ -84,10 +84,11 @@ fn lower(b: &mut Builder, op: Op, after: Block) {
     }
 }
 
-fn lower_for(b: &mut Builder, operands: &[Value], body: Block, after: Block) {
+fn lower_for(b: &mut Builder, op: Op, operands: &[Value], body: Block, after: Block) {
     let ([lower, upper, step], counter) = ([operands[0], operands[1], operands[2]], b.args(body)[0]);
+    let is_unsigned = b.flag(op, key::UNSIGNED);
     let test = |b: &mut Builder, position: Value, carried: &[Value]| {
-        let inside = b.cmpi(IntPredicate::Slt, position, upper);
+        let inside = b.cmpi(if is_unsigned { IntPredicate::Ult } else { IntPredicate::Slt }, position, upper);
         b.branch(
             cf::COND_BR,
             &[inside],
@@ -99,7 +100,8 @@ fn lower_for(b: &mut Builder, operands: &[Value], body: Block, after: Block) {
         _ => test(b, lower, &operands[3..]),
     };
     replace_terminator(b, body, |b, yielded| {
-        let next = b.binary_nsw(arith::ADDI, counter, step);
+        let next =
+            if is_unsigned { b.binary(arith::ADDI, counter, step) } else { b.binary_nsw(arith::ADDI, counter, step) };
         test(b, next, yielded)
     });
 }

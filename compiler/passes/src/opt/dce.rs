@@ -33,7 +33,7 @@ pub fn is_removable(b: &Builder, op: Op) -> bool {
 
 pub fn run(_: &Env, b: &mut Builder) {
     b.resolve_all();
-    let (ops, entry) = (b.all_ops(), b.top_blocks()[0]);
+    let ops = b.all_ops();
     let mut incoming: SecondaryMap<Block, smallvec::SmallVec<[(Op, u32); 2]>> =
         SecondaryMap::with_capacity(b.block_count());
     let (mut live_ops, mut live, mut work) =
@@ -42,7 +42,7 @@ pub fn run(_: &Env, b: &mut Builder) {
         for (index, edge) in (0..).zip(b.edges(op)) {
             incoming[edge.target].push((op, index));
         }
-        // The terminator of a nested region lives or dies with its owner, which is simplest to keep whole.
+
         if !is_removable(b, op) {
             live_ops.insert(op);
             work.extend(if b.opcode(op) == Opcode::UNKNOWN { b.operands(op) } else { b.own_operands(op) });
@@ -65,28 +65,14 @@ pub fn run(_: &Env, b: &mut Builder) {
             _ => {}
         }
     }
-    let is_pruned = |b: &Builder, block: Block| {
-        block != entry
-            && !incoming[block].is_empty()
-            && incoming[block].iter().all(|&(op, _)| b.opcode(op) != Opcode::UNKNOWN)
-            && b.args(block).iter().any(|&arg| !live.contains(arg))
-    };
-    let mut pruned = EntitySet::<Block>::new();
-    pruned.extend(incoming.keys().filter(|&block| is_pruned(b, block)));
-    for &op in &ops {
-        if !live_ops.contains(op) {
-            b.erase(op);
-        } else if b.edges(op).iter().any(|edge| pruned.contains(edge.target)) {
-            let mut edges = b.edge_list(op);
-            for (target, args) in edges.iter_mut().filter(|edge| pruned.contains(edge.0)) {
-                let mut params = b.args(*target).iter();
-                args.retain(|_| params.next().is_some_and(|&param| live.contains(param)));
-            }
-            b.set_edges(op, &edges);
+    let mut kept: SecondaryMap<Block, Vec<bool>> = SecondaryMap::new();
+    for (block, edges) in incoming.iter().filter(|(_, edges)| !edges.is_empty()) {
+        if b.args(block).iter().any(|&arg| !live.contains(arg))
+            && edges.iter().all(|&(op, _)| b.opcode(op) != Opcode::UNKNOWN)
+        {
+            kept[block] = b.args(block).iter().map(|&arg| live.contains(arg)).collect();
         }
     }
-    for block in pruned.iter() {
-        let kept: Values = b.args(block).iter().copied().filter(|&arg| live.contains(arg)).collect();
-        b.set_args(block, &kept);
-    }
+    ops.iter().filter(|&&op| !live_ops.contains(op)).for_each(|&op| b.erase(op));
+    super::simplify_cfg::retain_arguments(b, &ops, &kept);
 }

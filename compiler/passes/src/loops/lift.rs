@@ -1,0 +1,197 @@
+//! Lifts each loop of one block whose number of trips is known on entry to an `scf.for` over that number:
+//!
+//! ```text
+//! ^loop(%i, %sum):                              %trips = max(%n - %first, 1)
+//!   ...                                         scf.for %trip = 0 to %trips iter_args(%i = %first, %sum = %zero) {
+//!   %next = arith.addi %i, 1            =>        ...
+//!   cf.cond_br %next < %n, ^loop(...), ^exit      scf.yield %next, %new_sum
+//!                                               }
+//! ```
+
+use crate::Env;
+use crate::analysis::alias::base_and_offset;
+use crate::analysis::loops::loops_with_preheaders;
+use crate::opt::canonicalize::is_nsw;
+use rustc_hash::FxHashMap;
+use terrace_dialects::{Build, Inspect, IntPredicate, arith, cf, llvm, scf};
+use terrace_ir::*;
+
+/// The loop goes on while `predicate(first + step * trip + offset, bound)`.
+struct Test {
+    position: usize,
+    step: i64,
+    offset: i64,
+    predicate: IntPredicate,
+    bound: Value,
+}
+
+struct Candidate {
+    block: Block,
+    entry: Op,
+    /// The index of the edge that goes round again.
+    back: usize,
+    test: Test,
+    /// The block's values that are used after the loop, each with the value that stands in for it there.
+    outputs: Vec<(Value, Value)>,
+}
+
+pub fn run(_: &Env, b: &mut Builder) {
+    let (cfg, loops) = loops_with_preheaders(b);
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for found in loops.iter().filter(|found| found.blocks.len() == 1 && cfg.preds(found.header).len() == 2) {
+        let (block, entry) = (found.header, found.preheader(b, &cfg).and_then(|preheader| b.last_op(preheader)));
+        let back = b.successors(block).iter().position(|edge| edge.target == block).expect("a loop goes round");
+        let is_plain = b.ops(block).all(|op| b.regions(op).is_empty() && b.opcode(op) != llvm::ALLOCA);
+        if let (Some(entry), Some(test), true) = (entry, find_test(b, block, back), is_plain) {
+            candidates.push(Candidate { block, entry, back, test, outputs: Vec::new() });
+        }
+    }
+    if candidates.is_empty() {
+        return;
+    }
+    find_outputs(b, &mut candidates);
+    let mut lifted = EntitySet::<Block>::new();
+    lifted.extend(candidates.iter().map(|candidate| candidate.block));
+    let (region, rest) = (
+        b.regions(b.root())[0],
+        cfg.order.iter().copied().filter(|&block| !lifted.contains(block)).collect::<Vec<Block>>(),
+    );
+    b.set_blocks(region, &rest);
+    candidates.iter().for_each(|candidate| lift(b, candidate));
+}
+
+/// `value` as another plus a constant, and whether that sum cannot wrap.
+fn as_sum(b: &Builder, value: Value) -> (Value, i64, bool) {
+    if b.ty(value) == Type::PTR {
+        let (base, offset) = base_and_offset(b.ctx, b, value);
+        return (base, offset, true);
+    }
+    let sum = b.defined_by(value, arith::ADDI).and_then(|sum| {
+        Some((b.operand(sum, 0), i32::try_from(b.constant_int(b.ctx, b.operand(sum, 1))?).ok()?.into(), is_nsw(b, sum)))
+    });
+    sum.unwrap_or((value, 0, true))
+}
+
+fn find_test(b: &Builder, block: Block, back: usize) -> Option<Test> {
+    use IntPredicate::*;
+    let end = b.last_op(block).filter(|&end| b.opcode(end) == cf::COND_BR)?;
+    let comparison = b.defining_op(b.operand(end, 0)).filter(|&op| matches!(b.opcode(op), arith::CMPI | llvm::ICMP))?;
+    let [lhs, rhs] = b.inputs(comparison);
+    let predicate = if back == 0 { IntPredicate::of(b, comparison) } else { IntPredicate::of(b, comparison).negated() };
+    let (moving, bound, predicate) =
+        if b.defining_block(rhs) == Some(block) { (rhs, lhs, predicate.swapped()) } else { (lhs, rhs, predicate) };
+    let (counter, offset, _) = as_sum(b, moving);
+    let position = b.args(block).iter().position(|&arg| arg == counter)?;
+    let (from, step, never_wraps) = as_sum(b, b.edge_args(end, b.edges(end)[back])[position]);
+    let is_signed = matches!(predicate, Slt | Sle | Sgt | Sge);
+    // A counter that steps by one cannot jump over a bound that it must stay short of.
+    let reaches_bound = match predicate {
+        // One that may wrap could take 2^32 trips, which 32 bits cannot count.
+        Ne => step.abs() == 1 && (never_wraps || b.ctx.intptr() == Type::I64) || b.ty(counter) == Type::PTR,
+        Slt | Ult if step == 1 => true,
+        Sgt | Ugt if step == -1 => true,
+        Eq => false,
+        _ => {
+            never_wraps
+                && (is_signed || b.ty(counter) == Type::PTR)
+                && (step > 0) == matches!(predicate, Slt | Sle | Ult | Ule)
+        }
+    };
+    let fits = (4..=b.ctx.target.pointer_bytes()).contains(&b.ctx.size_of(b.ty(counter)))
+        && b.ty(counter).is_built_in()
+        && b.ty(counter) != Type::INDEX;
+    let is_counter =
+        from == counter && step != 0 && (offset == 0 || offset == step) && b.defining_block(bound) != Some(block);
+    (is_counter && reaches_bound && fits).then_some(Test { position, step, offset, predicate, bound })
+}
+
+/// Points each use after a loop, of a value made in it, at a placeholder.
+fn find_outputs(b: &mut Builder, candidates: &mut [Candidate]) {
+    let owners: FxHashMap<Block, usize> =
+        candidates.iter().enumerate().map(|(index, candidate)| (candidate.block, index)).collect();
+    let mut stand_ins: FxHashMap<Value, Value> = FxHashMap::default();
+    let mut stand_in = |b: &mut Builder, candidates: &mut [Candidate], value: Value, user: Option<Block>| {
+        let Some(&owner) =
+            b.defining_block(value).filter(|&home| Some(home) != user).and_then(|home| owners.get(&home))
+        else {
+            return value;
+        };
+        *stand_ins.entry(value).or_insert_with(|| {
+            let ty = b.ty(value);
+            let placeholder = b.placeholder(ty);
+            candidates[owner].outputs.push((value, placeholder));
+            placeholder
+        })
+    };
+    for op in b.all_ops() {
+        let home = b.block_of(op);
+        // The arguments of a loop's exit edge are used after it.
+        let exit = home.and_then(|home| owners.get(&home)).filter(|_| b.has(op, Traits::TERMINATOR)).map(|&owner| {
+            let first = b.edge_args(op, b.edges(op)[0]).len() + 1;
+            if candidates[owner].back == 0 { first..b.operands(op).len() } else { 1..first }
+        });
+        for position in 0..b.operands(op).len() {
+            let user = home.filter(|_| !exit.as_ref().is_some_and(|exit| exit.contains(&position)));
+            let value = stand_in(b, candidates, b.operands(op)[position], user);
+            b.operands_mut(op)[position] = value;
+        }
+    }
+    for index in 0..candidates.len() {
+        candidates[index].test.bound = stand_in(b, candidates, candidates[index].test.bound, None);
+    }
+}
+
+fn trip_count(b: &mut Builder, test: &Test, first: Value) -> Value {
+    use IntPredicate::*;
+    let intptr = b.ctx.intptr();
+    let [first, bound] = [first, test.bound]
+        .map(|value| if b.ty(value) == Type::PTR { b.cast(llvm::PTRTOINT, value, intptr) } else { value });
+    let tested = b.binary_imm(arith::ADDI, first, test.offset);
+    let mut distance =
+        if test.step > 0 { b.binary(arith::SUBI, bound, tested) } else { b.binary(arith::SUBI, tested, bound) };
+    // The first trip always runs. After it come as many as there are values that pass the test.
+    if !matches!(test.predicate, Sle | Sge | Ule | Uge) {
+        distance = b.binary_imm(arith::ADDI, distance, -1);
+    }
+    let steps = b.binary_imm(arith::DIVUI, distance, test.step.abs());
+    let steps = b.resize(arith::EXTUI, steps, intptr);
+    let (goes_on, many, one) = (b.cmpi(test.predicate, tested, bound), b.binary_imm(arith::ADDI, steps, 2), b.size(1));
+    b.select(goes_on, many, one)
+}
+
+fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candidate) {
+    let (block, end) = (*block, b.last_op(*block).expect("a block has a terminator"));
+    let (mut initial, mut edges) = (Values::from(b.operands(*entry)), b.edge_list(end));
+    let (mut yielded, (exit, exit_args)) = (edges.remove(*back).1, edges.remove(0));
+    b.before(*entry);
+    b.span = b.body.span(end);
+    let trips = trip_count(b, test, initial[test.position]);
+    let positions: Vec<usize> = outputs
+        .iter()
+        .map(|&(value, _)| {
+            yielded.iter().position(|&given| given == value).unwrap_or_else(|| {
+                let ty = b.ty(value);
+                initial.push(b.zero(ty));
+                b.add_arg(block, ty);
+                yielded.push(value);
+                yielded.len() - 1
+            })
+        })
+        .collect();
+    let (bounds, types) = ([b.size(0), trips, b.size(1)], b.types(&initial));
+    let (op, region) = (b.op(scf::FOR, &[&bounds[..], &initial].concat(), &types, &[]), b.new_region());
+    b.set_regions(op, &[region]);
+    super::count_unsigned(b, op);
+    b.append_block(region, block);
+    let intptr = b.ctx.intptr();
+    let args = [&[b.placeholder(intptr)], b.args(block)].concat();
+    b.set_args(block, &args);
+    for (&(_, placeholder), position) in outputs.iter().zip(positions) {
+        let result = b.results(op).nth(position).expect("the loop gives each output");
+        b.replace_uses(placeholder, result);
+    }
+    b.set_edges(*entry, &[(exit, exit_args)]);
+    b.before(end);
+    b.op(scf::YIELD, &yielded, &[], &[]);
+    b.erase(end);
+}
