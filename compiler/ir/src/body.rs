@@ -384,6 +384,16 @@ impl Body {
 
 /// Making things.
 impl Body {
+    /// Makes room for a translation of `source`, so that the arenas need not grow step by step.
+    pub fn reserve_like(&mut self, source: &Body) {
+        self.ops.reserve(source.ops.len());
+        self.values.reserve(source.values.len());
+        self.blocks.reserve(2 * source.blocks.len());
+        self.operand_pool.reserve(source.operand_pool.len());
+        self.attr_pool.reserve(source.attr_pool.len());
+        self.edge_pool.reserve(source.edge_pool.len());
+    }
+
     /// An op that is in no block yet.
     pub fn new_op(
         &mut self,

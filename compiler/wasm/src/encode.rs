@@ -1,9 +1,9 @@
 //! The binary form of a `wasmstack` function's body.
 
+use crate::stackify::Sink;
 use terrace_dialects::wasmstack::{self as op, Shape};
 use terrace_dialects::{Inspect, key};
-use terrace_ir::print::op_name;
-use terrace_ir::{AttrKind, Body, Context, Op, Opcode, Symbol, Type};
+use terrace_ir::{Attr, AttrKind, Body, Context, Opcode, Symbol, Type};
 use terrace_source::{Diagnostic, Span};
 use wasm_encoder::{BlockType, Encode, Ieee32, Ieee64, InstructionSink, MemArg, ValType};
 
@@ -13,11 +13,29 @@ pub const STACK_POINTER_GLOBAL: u32 = 0;
 const MOST_LOCALS: usize = 50_000;
 const LARGEST_BODY: usize = 7_654_321;
 
-/// The numbers that the linker gives to names and types.
-pub trait Numbering {
-    fn function_index(&self, name: Symbol) -> Option<u32>;
-    fn address(&mut self, name: Symbol) -> Option<u32>;
-    fn type_index(&mut self, ty: Type) -> u32;
+/// A top-level op, ready for the linker.
+pub struct Encoded {
+    /// The op with nothing inside it.
+    pub header: Body,
+    pub code: Option<Code>,
+}
+
+/// The locals and the instructions of a function.
+#[derive(Default)]
+pub struct Code {
+    pub bytes: Vec<u8>,
+    /// What belongs at these offsets in `bytes`.
+    pub marks: Vec<(usize, Mark)>,
+}
+
+#[derive(Clone, Copy)]
+pub enum Mark {
+    /// Instructions that are left out, because they hold a number that the linker chooses.
+    Call(Symbol),
+    CallIndirect(Type),
+    Address(Symbol, u32),
+    /// The source of the instructions from here on.
+    Source(Span),
 }
 
 pub fn value_type(ctx: &Context, ty: Type) -> ValType {
@@ -30,57 +48,76 @@ pub fn value_type(ctx: &Context, ty: Type) -> ValType {
     }
 }
 
-/// Writes the locals and the code into the empty `out`, and tells `trace` where each instruction starts.
-pub fn function(
-    ctx: &Context,
-    body: &Body,
-    numbering: &mut impl Numbering,
-    out: &mut Vec<u8>,
-    mut trace: impl FnMut(usize, Span),
-) -> Result<(), Diagnostic> {
-    let root = body.root();
-    let locals = body.attr(root, key::LOCALS).and_then(|list| ctx.as_array(list)).unwrap_or_default();
-    let runs = locals.chunk_by(|a, b| a == b);
-    trace(0, body.span(root));
-    runs.clone().count().encode(out);
-    for run in runs {
-        run.len().encode(out);
-        value_type(ctx, ctx.as_type(run[0]).unwrap_or(Type::I32)).encode(out);
-    }
-    for op in body.ops(body.top_blocks()[0]) {
-        trace(out.len(), body.span(op));
-        if instruction(ctx, body, op, numbering, &mut InstructionSink::new(out)).is_none() {
-            let message =
-                format!("'{}' has a type, a number or a name here that it cannot take", op_name(ctx, body, op));
-            return Err(Diagnostic::error(body.span(op), message));
-        }
-    }
-    InstructionSink::new(out).end();
-    if locals.len() + ctx.signature(body.function_type(ctx)).0.len() > MOST_LOCALS || out.len() > LARGEST_BODY {
-        let message = "this function is too large for WebAssembly: it needs over 50,000 locals or 7 MB of code";
-        return Err(Diagnostic::error(body.span(root), message));
-    }
-    Ok(())
+pub struct Encoder<'a> {
+    ctx: &'a Context,
+    code: Code,
+    marks_sources: bool,
+    /// The first op that Wasm has no instruction for.
+    misfit: Option<(Opcode, Span)>,
 }
 
-fn instruction(
-    ctx: &Context,
-    body: &Body,
-    op: Op,
-    numbering: &mut impl Numbering,
-    sink: &mut InstructionSink,
-) -> Option<()> {
-    let number = |key| {
-        body.attr(op, key)
-            .map_or(Some(0), |attr| attr.as_small().map(u32::from).or_else(|| ctx.as_int(attr)?.try_into().ok()))
+impl<'a> Encoder<'a> {
+    /// Encodes the function `header`, whose ops `write` gives.
+    pub fn function(
+        ctx: &'a Context,
+        header: &Body,
+        marks_sources: bool,
+        write: impl FnOnce(&mut Self),
+    ) -> Result<Code, Diagnostic> {
+        let (root, mut code) = (header.root(), Code::default());
+        let locals = header.attr(root, key::LOCALS).and_then(|list| ctx.as_array(list)).unwrap_or_default();
+        let runs = locals.chunk_by(|a, b| a == b);
+        code.marks.push((0, Mark::Source(header.span(root))));
+        runs.clone().count().encode(&mut code.bytes);
+        for run in runs {
+            run.len().encode(&mut code.bytes);
+            value_type(ctx, ctx.as_type(run[0]).unwrap_or(Type::I32)).encode(&mut code.bytes);
+        }
+        let mut encoder = Encoder { ctx, code, marks_sources, misfit: None };
+        write(&mut encoder);
+        let Encoder { mut code, misfit, .. } = encoder;
+        if let Some((opcode, span)) = misfit {
+            return Err(Diagnostic::error(span, format!("'{}' cannot take this type or number", ctx.def(opcode).name)));
+        }
+        InstructionSink::new(&mut code.bytes).end();
+        code.marks.push((code.bytes.len(), Mark::Source(Span::NONE)));
+        let local_count = locals.len() + ctx.signature(header.function_type(ctx)).0.len();
+        if local_count > MOST_LOCALS || code.bytes.len() > LARGEST_BODY {
+            let message = "this function is too large for WebAssembly: it needs over 50,000 locals or 7 MB of code";
+            return Err(Diagnostic::error(header.span(root), message));
+        }
+        Ok(code)
+    }
+}
+
+impl Sink for Encoder<'_> {
+    #[inline(always)]
+    fn op(&mut self, opcode: Opcode, attrs: &[(Symbol, Attr)], span: Span) {
+        if self.marks_sources {
+            self.code.marks.push((self.code.bytes.len(), Mark::Source(span)));
+        }
+        if instruction(self.ctx, opcode, attrs, &mut self.code).is_none() {
+            self.misfit.get_or_insert((opcode, span));
+        }
+    }
+}
+
+fn instruction(ctx: &Context, opcode: Opcode, attrs: &[(Symbol, Attr)], code: &mut Code) -> Option<()> {
+    let attr = |key| attrs.iter().find(|entry| entry.0 == key).map(|entry| entry.1);
+    let int = |key| attr(key).map_or(Some(0), |attr| attr.as_small().map(i128::from).or_else(|| ctx.as_int(attr)));
+    let number = |key| u32::try_from(int(key)?).ok();
+    let shape = |key| Shape::ALL[usize::from(attr(key).and_then(Attr::as_small).unwrap_or(0))];
+    let (at, marks) = (code.bytes.len(), &mut code.marks);
+    let mut mark = |mark| {
+        marks.push((at, mark));
+        Some(())
     };
-    let shape = |key| Shape::ALL[usize::from(body.small_attr(op, key))];
-    let opcode = body.opcode(op);
+    let sink = &mut InstructionSink::new(&mut code.bytes);
     match opcode {
         op::LOCAL_GET => sink.local_get(number(key::LOCAL)?),
         op::LOCAL_SET => sink.local_set(number(key::LOCAL)?),
         op::LOCAL_TEE => sink.local_tee(number(key::LOCAL)?),
-        op::CONST => match *ctx.attr_kind(body.attr(op, key::VALUE)?) {
+        op::CONST => match *ctx.attr_kind(attr(key::VALUE)?) {
             AttrKind::Int(value, Type::I32) => sink.i32_const(value as i32),
             AttrKind::Int(value, _) => sink.i64_const(value as i64),
             AttrKind::Float(bits, Type::F32) => sink.f32_const(Ieee32::new(bits as u32)),
@@ -90,12 +127,9 @@ fn instruction(
             }
             _ => return None,
         },
-        op::ADDRESS => {
-            let address = numbering.address(body.symbol_attr(ctx, op, key::GLOBAL_NAME)?)?;
-            sink.i32_const(address.wrapping_add(body.int_attr(ctx, op, key::OFFSET).unwrap_or(0) as u32) as i32)
-        }
-        op::CALL => sink.call(numbering.function_index(body.callee(ctx, op)?)?),
-        op::CALL_INDIRECT => sink.call_indirect(0, numbering.type_index(body.type_attr(ctx, op, key::FUNCTION_TYPE))),
+        op::ADDRESS => return mark(Mark::Address(ctx.as_symbol(attr(key::GLOBAL_NAME)?)?, int(key::OFFSET)? as u32)),
+        op::CALL => return mark(Mark::Call(ctx.as_symbol(attr(key::CALLEE)?)?)),
+        op::CALL_INDIRECT => return mark(Mark::CallIndirect(ctx.as_type(attr(key::FUNCTION_TYPE)?)?)),
         op::BLOCK => sink.block(BlockType::Empty),
         op::LOOP => sink.loop_(BlockType::Empty),
         op::IF => sink.if_(BlockType::Empty),
@@ -103,7 +137,7 @@ fn instruction(
         op::BR => sink.br(number(key::DEPTH)?),
         op::BR_IF => sink.br_if(number(key::DEPTH)?),
         op::BR_TABLE => {
-            let (&default, depths) = body.ints_attr(ctx, op, key::DEPTHS).split_last()?;
+            let (&default, depths) = ctx.as_ints(attr(key::DEPTHS)?)?.split_last()?;
             sink.br_table(depths.iter().map(|&depth| depth as u32), default as u32)
         }
         op::RETURN => sink.return_(),
@@ -114,14 +148,14 @@ fn instruction(
         op::STACK_POINTER => sink.global_get(STACK_POINTER_GLOBAL),
         op::SET_STACK_POINTER => sink.global_set(STACK_POINTER_GLOBAL),
         op::SHUFFLE => {
-            sink.i8x16_shuffle(<[i64; 16]>::try_from(body.ints_attr(ctx, op, key::LANES)).ok()?.map(|lane| lane as u8))
+            sink.i8x16_shuffle(<[i64; 16]>::try_from(ctx.as_ints(attr(key::LANES)?)?).ok()?.map(|lane| lane as u8))
         }
         op::LOAD | op::LOAD8_U | op::LOAD16_U => return access(sink, opcode, shape(key::RESULT), number(key::OFFSET)?),
         op::STORE | op::STORE8 | op::STORE16 => return access(sink, opcode, shape(key::STORED), number(key::OFFSET)?),
         op::EXTRACT_LANE | op::REPLACE_LANE => {
             return lane(sink, opcode, shape(key::SHAPE), number(key::LANE)?.try_into().ok()?);
         }
-        _ if body.flag(op, key::RESULT) => return conversion(sink, opcode, shape(key::SHAPE), shape(key::RESULT)),
+        _ if attr(key::RESULT).is_some() => return conversion(sink, opcode, shape(key::SHAPE), shape(key::RESULT)),
         _ => return numeric(sink, opcode, shape(key::SHAPE)),
     };
     Some(())

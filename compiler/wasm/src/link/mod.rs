@@ -9,8 +9,8 @@ mod write;
 
 pub use write::Linked;
 
-use crate::encode::value_type;
-use crate::{RUNTIME_PREFIX, require_dialect};
+use crate::RUNTIME_PREFIX;
+use crate::encode::{self, Encoded, value_type};
 use object::{Object, SymbolKind};
 use rustc_hash::FxHashMap;
 use terrace_dialects::{Inspect, key, wasmstack};
@@ -26,7 +26,7 @@ const SAME_PROGRAM: &str = "env";
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Command,
-    /// `main` may be missing, and the source of each instruction is kept.
+    /// `main` may be missing.
     Listing,
 }
 
@@ -50,7 +50,7 @@ struct Function<'a> {
 #[derive(Clone, Copy)]
 enum Code<'a> {
     Import(&'a str, &'a str),
-    Program(&'a Body),
+    Program(&'a Body, &'a encode::Code),
     Runtime(InObject),
     /// Calls the function with this index, whose type is another.
     Adapter(usize),
@@ -118,13 +118,23 @@ fn damaged(reason: impl std::fmt::Display) -> Diagnostic {
     Diagnostic::error(Span::NONE, format!("cannot read the runtime library: {reason}"))
 }
 
-pub fn link(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Purpose) -> Result<Linked, Diagnostic> {
-    module.items.iter().try_for_each(|body| require_dialect(ctx, body, [wasmstack::FUNC, wasmstack::DATA]))?;
+/// Links `items`, which were compiled from `source`.
+pub fn link(
+    ctx: &Context,
+    source: &Module,
+    items: &[Encoded],
+    runtime: [&[u8]; 2],
+    purpose: Purpose,
+) -> Result<Linked, Diagnostic> {
     let objects = runtime.into_iter().map(Object::parse).collect::<Result<Vec<_>, _>>().map_err(damaged)?;
     let mut linker = Linker::new(ctx, &objects);
-    let is_defined = |body: &&Body| !body.top_blocks().is_empty() || body.flag(body.root(), key::SIZE);
-    module.items.iter().filter(is_defined).for_each(|body| linker.define(body));
-    module.items.iter().filter(|body| !is_defined(body)).try_for_each(|body| linker.declare(body, module))?;
+    let is_defined = |item: &&Encoded| {
+        item.code.is_some()
+            || item.header.flag(item.header.root(), key::SIZE)
+                && item.header.opcode(item.header.root()) == wasmstack::DATA
+    };
+    items.iter().filter(is_defined).for_each(|item| linker.define(item));
+    items.iter().filter(|item| !is_defined(item)).try_for_each(|item| linker.declare(&item.header, source))?;
     let start = match (linker.from_program.contains_key("_terrace_main"), purpose) {
         (true, _) => linker.definition("_start"),
         (false, Purpose::Listing) => None,
@@ -135,7 +145,7 @@ pub fn link(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Purpos
             linker.follow((object, relocation.index as usize))?;
         }
     }
-    write::module(linker, start, purpose)
+    write::module(linker, start)
 }
 
 impl<'a> Linker<'a> {
@@ -167,13 +177,13 @@ impl<'a> Linker<'a> {
             .then(|| self.types.index_of_ir(self.ctx, body.function_type(self.ctx)))
     }
 
-    fn define(&mut self, body: &'a Body) {
+    fn define(&mut self, Encoded { header: body, code }: &'a Encoded) {
         let (symbol, name) = self.name_of(body);
-        let Some(ty) = self.type_of(body) else {
+        let Some((ty, code)) = self.type_of(body).zip(code.as_ref()) else {
             self.names.insert(symbol, Entity::Data(self.data.len(), 0));
             return self.data.push(Data::Program(body));
         };
-        let function = self.add_function(name, ty, Code::Program(body));
+        let function = self.add_function(name, ty, Code::Program(body, code));
         self.names.insert(symbol, Entity::Function(function));
         if name == "main" || REPLACEABLE.contains(&name) && !body.flag(body.root(), key::SYM_VISIBILITY) {
             self.from_program.insert(if name == "main" { "_terrace_main" } else { name }, function);

@@ -3,13 +3,13 @@
 //! Memory holds the stack first, so that it cannot run into anything, then static data. The heap is what
 //! `memory.grow` adds.
 
-use super::{Code, Data, Entity, Linker, Purpose, damaged};
+use super::{Code, Data, Entity, Linker, damaged};
 use crate::LOWEST_ADDRESS;
-use crate::encode::{self, Numbering, STACK_POINTER_GLOBAL};
+use crate::encode::{self, Mark, STACK_POINTER_GLOBAL};
 use rustc_hash::FxHashMap;
 use std::ops::Range;
 use terrace_dialects::{Inspect, key};
-use terrace_ir::{Body, Symbol, Type};
+use terrace_ir::{Body, Symbol};
 use terrace_source::{Diagnostic, Span};
 use wasm_encoder::*;
 use wasmparser::{RelocationEntry, RelocationType};
@@ -44,7 +44,7 @@ struct Writer<'a> {
     slots: FxHashMap<usize, u32>,
 }
 
-pub(super) fn module(linker: Linker, start: Option<Entity>, purpose: Purpose) -> Result<Linked, Diagnostic> {
+pub(super) fn module(linker: Linker, start: Option<Entity>) -> Result<Linked, Diagnostic> {
     let mut order: Vec<usize> = (0..linker.functions.len()).collect();
     order.sort_by_key(|&function| !matches!(linker.functions[function].code, Code::Import(..)));
     let mut indices = vec![0; order.len()];
@@ -62,11 +62,7 @@ pub(super) fn module(linker: Linker, start: Option<Entity>, purpose: Purpose) ->
         body.clear();
         match source {
             Code::Import(module, field) => _ = imports.import(module, field, EntityType::Function(ty)),
-            Code::Program(program) => {
-                let trace = |offset, span| spans.extend((purpose == Purpose::Listing).then_some((offset, span)));
-                encode::function(writer.linker.ctx, program, &mut writer, &mut body, trace)?;
-                spans.push((body.len(), Span::NONE));
-            }
+            Code::Program(_, code) => writer.complete(code, &mut body, &mut spans)?,
             Code::Runtime((number, index)) => {
                 let object = &writer.linker.runtime.objects[number];
                 writer.relocate(number, &object.code, &object.functions[index].body, &mut body)?;
@@ -97,25 +93,44 @@ pub(super) fn module(linker: Linker, start: Option<Entity>, purpose: Purpose) ->
     Ok(Linked { bytes: module.finish(), spans })
 }
 
-impl Numbering for Writer<'_> {
-    fn function_index(&self, name: Symbol) -> Option<u32> {
-        if let Entity::Function(function) = self.linker.names.get(&name)? {
-            Some(self.indices[*function])
-        } else {
-            None
+impl Writer<'_> {
+    /// Appends a function of the program, with the instructions that were left out.
+    fn complete(
+        &mut self,
+        code: &encode::Code,
+        out: &mut Vec<u8>,
+        spans: &mut Vec<(usize, Span)>,
+    ) -> Result<(), Diagnostic> {
+        let (ctx, mut copied, mut span) = (self.linker.ctx, 0, Span::NONE);
+        for &(offset, mark) in &code.marks {
+            out.extend_from_slice(&code.bytes[std::mem::replace(&mut copied, offset)..offset]);
+            let undeclared =
+                |name, what| Diagnostic::error(span, format!("@{} is not a declared {what}", ctx.name(name)));
+            match mark {
+                Mark::Call(name) => match self.linker.names.get(&name) {
+                    Some(&Entity::Function(function)) => _ = InstructionSink::new(out).call(self.indices[function]),
+                    _ => return Err(undeclared(name, "function")),
+                },
+                Mark::CallIndirect(ty) => {
+                    _ = InstructionSink::new(out).call_indirect(0, self.linker.types.index_of_ir(ctx, ty))
+                }
+                Mark::Address(name, offset) => {
+                    let address = self.address(name).ok_or_else(|| undeclared(name, "name"))?;
+                    InstructionSink::new(out).i32_const(address.wrapping_add(offset) as i32);
+                }
+                Mark::Source(source) => {
+                    span = source;
+                    spans.push((out.len(), span));
+                }
+            }
         }
+        Ok(())
     }
 
     fn address(&mut self, name: Symbol) -> Option<u32> {
         self.linker.names.get(&name).copied().map(|entity| self.address_of(entity))
     }
 
-    fn type_index(&mut self, ty: Type) -> u32 {
-        self.linker.types.index_of_ir(self.linker.ctx, ty)
-    }
-}
-
-impl Writer<'_> {
     fn address_of(&mut self, entity: Entity) -> u32 {
         match entity {
             Entity::Data(data, offset) => self.addresses[data] + offset,
@@ -132,7 +147,7 @@ impl Writer<'_> {
 
     fn stack_size(&self) -> u64 {
         let frames = self.linker.functions.iter().map(|function| match function.code {
-            Code::Program(body) => self.attribute(body, key::FRAME_SIZE),
+            Code::Program(header, _) => self.attribute(header, key::FRAME_SIZE),
             _ => 0,
         });
         (u64::from(LOWEST_ADDRESS) + BASE_STACK_SIZE + frames.sum::<u64>())

@@ -47,22 +47,27 @@ struct Selector<'a> {
     helpers: &'a mut BTreeMap<&'static str, Type>,
 }
 
-pub fn module(ctx: &Context, module: &LlvmModule) -> Result<Vec<Body>, Diagnostic> {
+/// Gives each top-level op of the `wasmssa` module to `take` as soon as it is made.
+pub fn module<T>(
+    ctx: &Context,
+    module: &LlvmModule,
+    mut take: impl FnMut(Body) -> Result<T, Diagnostic>,
+) -> Result<Vec<T>, Diagnostic> {
     let items = module.items.iter().filter_map(|body| Some((body.name(ctx)?, body))).collect();
-    let (mut selected, mut helpers) = (Vec::with_capacity(module.items.len()), BTreeMap::new());
+    let (mut taken, mut helpers) = (Vec::with_capacity(module.items.len()), BTreeMap::new());
     for body in &module.items {
-        selected.push(if body.is_function() {
+        taken.push(take(if body.is_function() {
             function(ctx, body, &items, &mut helpers)?
         } else {
             memory::data(ctx, body)
-        });
+        })?);
     }
     for (name, ty) in helpers {
         let attrs =
             [(key::SYM_NAME, ctx.name_attr(calls::helper_name(ctx, name))), (key::FUNCTION_TYPE, ctx.type_attr(ty))];
-        selected.push(Builder::new(ctx, wasmssa::FUNC, Span::NONE, &attrs).finish());
+        taken.push(take(Builder::new(ctx, wasmssa::FUNC, Span::NONE, &attrs).finish())?);
     }
-    Ok(selected)
+    Ok(taken)
 }
 
 fn function(
@@ -88,6 +93,7 @@ fn function(
     if source.is_declaration() {
         return Ok(b.finish());
     }
+    b.reserve_like(source);
     let (values, blocks) = (vec![Lowered::Undefined; source.value_count()], vec![Block::new(0); source.block_count()]);
     let frame = Frame::new(&mut b);
     let mut selector = Selector { ctx, source, items, b, values, blocks, frame, helpers };

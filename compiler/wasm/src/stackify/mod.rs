@@ -15,9 +15,9 @@ mod order;
 use locals::Locals;
 use smallvec::SmallVec;
 use terrace_dialects::wasmstack::Shape;
-use terrace_dialects::{key, wasmssa, wasmstack};
+use terrace_dialects::{key, wasmstack};
 use terrace_ir::{Attr, Body, Builder, Context, Op, Opcode, Symbol, Type, Value};
-use terrace_source::Diagnostic;
+use terrace_source::{Diagnostic, Span};
 
 /// A `block`, `loop` or `if` of the output.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -58,59 +58,84 @@ enum Item {
     BranchTable(Op),
 }
 
-/// Converts one top-level op.
-pub fn stackify(ctx: &Context, body: &Body) -> Result<Body, Diagnostic> {
-    let root = body.root();
-    let opcode = if body.opcode(root) == wasmssa::DATA { wasmstack::DATA } else { wasmstack::FUNC };
-    let mut b = Builder::new(ctx, opcode, body.span(root), body.attrs(root));
-    let Some(&entry) = body.top_blocks().first() else { return Ok(b.finish()) };
-    let (items, label_count) = order::list(ctx, body)?;
-    let locals = Locals::assign(ctx, body, &items, label_count);
-    let declared: Vec<Attr> =
-        locals.shapes[body.args(entry).len()..].iter().map(|shape| ctx.type_attr(shape.storage_type(ctx))).collect();
-    let new_root = b.root();
-    if !declared.is_empty() {
-        b.set_attr(new_root, key::LOCALS, ctx.array_attr(&declared));
-    }
-    b.enter(b.regions(new_root)[0], &[]);
-    let mut writer = Writer {
-        b,
-        source: body,
-        locals,
-        levels: vec![0; label_count],
-        is_loop: vec![false; label_count],
-        level: 0,
-        table: Vec::new(),
-    };
-    for (position, &item) in items.iter().enumerate() {
-        writer.write(item, &items[position + 1..]);
-    }
-    // Wasm does not know that control never falls out of a loop.
-    if matches!(items.last(), Some(Item::End(_))) {
-        writer.plain(wasmstack::UNREACHABLE);
-    }
-    Ok(writer.b.finish())
+/// Takes the `wasmstack` ops of a function, in order.
+pub trait Sink {
+    fn op(&mut self, opcode: Opcode, attrs: &[(Symbol, Attr)], span: Span);
 }
 
-struct Writer<'a> {
-    b: Builder<'a>,
+impl Sink for Builder<'_> {
+    fn op(&mut self, opcode: Opcode, attrs: &[(Symbol, Attr)], span: Span) {
+        self.span = span;
+        Builder::op(self, opcode, &[], &[], attrs);
+    }
+}
+
+/// A function's instructions, ready to be written.
+pub struct Listed<'a> {
     source: &'a Body,
+    items: Vec<Item>,
+    label_count: usize,
     locals: Locals,
-    /// How deep each label is nested, and how deep the present place is.
-    levels: Vec<u32>,
+}
+
+/// The `wasmstack` form of a top-level op with nothing inside it, and the code if it has any.
+pub fn stackify<'a>(ctx: &Context, source: &'a Body) -> Result<(Body, Option<Listed<'a>>), Diagnostic> {
+    let root = source.root();
+    let mut header =
+        Builder::new(ctx, wasmstack::counterpart(source.opcode(root)), source.span(root), source.attrs(root)).finish();
+    let Some(&entry) = source.top_blocks().first() else { return Ok((header, None)) };
+    let (items, label_count) = order::list(ctx, source)?;
+    let locals = Locals::assign(ctx, source, &items, label_count);
+    let declared: Vec<Attr> =
+        locals.shapes[source.args(entry).len()..].iter().map(|shape| ctx.type_attr(shape.storage_type(ctx))).collect();
+    header.remove_attr(header.root(), key::LOCALS);
+    if !declared.is_empty() {
+        header.set_attr(header.root(), key::LOCALS, ctx.array_attr(&declared));
+    }
+    Ok((header, Some(Listed { source, items, label_count, locals })))
+}
+
+impl Listed<'_> {
+    pub fn write(self, ctx: &Context, sink: &mut impl Sink) {
+        let Listed { source, items, label_count, locals } = self;
+        let (span, scopes) = (source.span(source.root()), vec![Scope::default(); label_count]);
+        let mut writer = Writer { ctx, sink, source, span, locals, scopes, level: 0, table: Vec::new() };
+        let mut rest = &items[..];
+        while let Some(&item) = rest.split_off_first() {
+            writer.write(item, &mut rest);
+        }
+        // Wasm does not know that control never falls out of a loop.
+        if matches!(items.last(), Some(Item::End(_))) {
+            writer.plain(wasmstack::UNREACHABLE);
+        }
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Scope {
+    /// How deeply the label is nested.
     level: u32,
-    is_loop: Vec<bool>,
+    is_loop: bool,
+}
+
+struct Writer<'a, S> {
+    ctx: &'a Context,
+    sink: &'a mut S,
+    source: &'a Body,
+    span: Span,
+    locals: Locals,
+    scopes: Vec<Scope>,
+    level: u32,
     table: Vec<i64>,
 }
 
-impl Writer<'_> {
+impl<S: Sink> Writer<'_, S> {
     fn plain(&mut self, opcode: Opcode) {
-        self.b.op(opcode, &[], &[], &[]);
+        self.sink.op(opcode, &[], self.span);
     }
 
     fn numbered(&mut self, opcode: Opcode, key: Symbol, number: u32) {
-        let attr = crate::number_attr(self.b.ctx, number);
-        self.b.op(opcode, &[], &[], &[(key, attr)]);
+        self.sink.op(opcode, &[(key, crate::number_attr(self.ctx, number))], self.span);
     }
 
     fn local(&mut self, opcode: Opcode, value: Value) {
@@ -122,23 +147,22 @@ impl Writer<'_> {
     }
 
     fn open(&mut self, opcode: Opcode, op: Op, label: Label) {
-        self.b.span = self.source.span(op);
+        self.span = self.source.span(op);
         self.plain(opcode);
         self.level += 1;
-        self.levels[label.index()] = self.level;
-        self.is_loop[label.index()] = opcode == wasmstack::LOOP;
+        self.scopes[label.index()] = Scope { level: self.level, is_loop: opcode == wasmstack::LOOP };
     }
 
     fn depth(&self, label: Label) -> u32 {
-        self.level - self.levels[label.index()]
+        self.level - self.scopes[label.index()].level
     }
 
     fn branch(&mut self, opcode: Opcode, op: Op, label: Label) {
-        self.b.span = self.source.span(op);
+        self.span = self.source.span(op);
         self.numbered(opcode, key::DEPTH, self.depth(label));
     }
 
-    fn write(&mut self, item: Item, following: &[Item]) {
+    fn write(&mut self, item: Item, following: &mut &[Item]) {
         match item {
             Item::Op(op) => self.instruction(op),
             Item::Get(value, param) if self.shares_local(value, param) => {}
@@ -152,21 +176,19 @@ impl Writer<'_> {
             Item::Define(_) => {}
             Item::Block(op, label) => self.open(wasmstack::BLOCK, op, label),
             Item::Loop(op, label) => self.open(wasmstack::LOOP, op, label),
-            Item::If(op, label) => self.open(wasmstack::IF, op, label),
+            Item::If(op, label) => self.conditional(op, label, following),
             Item::End(_) => {
                 self.level -= 1;
-                if !self.fuse_conditional_branch() {
-                    self.plain(wasmstack::END);
-                }
+                self.plain(wasmstack::END);
             }
             Item::Branch(_, label) if self.falls_through(label, following) => {}
             Item::Branch(op, label) => self.branch(wasmstack::BR, op, label),
             Item::BranchIf(op, label) => self.branch(wasmstack::BR_IF, op, label),
             Item::TableEntry(label) => self.table.push(self.depth(label).into()),
             Item::BranchTable(op) => {
-                self.b.span = self.source.span(op);
-                let depths = self.b.ctx.ints_attr(Type::I64, &std::mem::take(&mut self.table));
-                self.b.op(wasmstack::BR_TABLE, &[], &[], &[(key::DEPTHS, depths)]);
+                self.span = self.source.span(op);
+                let depths = self.ctx.ints_attr(Type::I64, &std::mem::take(&mut self.table));
+                self.sink.op(wasmstack::BR_TABLE, &[(key::DEPTHS, depths)], self.span);
             }
         }
     }
@@ -174,27 +196,31 @@ impl Writer<'_> {
     /// Whether only `end`s lie between a branch and the end of its block.
     fn falls_through(&self, label: Label, following: &[Item]) -> bool {
         let mut ends = following.iter().map_while(|item| if let Item::End(label) = item { Some(*label) } else { None });
-        !self.is_loop[label.index()] && ends.any(|end| end == label)
+        !self.scopes[label.index()].is_loop && ends.any(|end| end == label)
     }
 
-    /// Turns an `if` that holds nothing but a `br` into a `br_if`.
-    fn fuse_conditional_branch(&mut self) -> bool {
-        let b = &mut self.b;
-        let Some(branch) = b.last_op(b.block()).filter(|&op| b.opcode(op) == wasmstack::BR) else { return false };
-        let Some(test) = b.prev_op(branch).filter(|&op| b.opcode(op) == wasmstack::IF) else { return false };
-        let depth = b.attr(branch, key::DEPTH).and_then(|attr| b.ctx.as_int(attr)).unwrap_or(0);
-        b.erase(test);
-        b.erase(branch);
-        self.numbered(wasmstack::BR_IF, key::DEPTH, depth as u32 - 1);
-        true
+    /// An `if` whose branch has nothing left to copy becomes a `br_if`.
+    fn conditional(&mut self, op: Op, label: Label, following: &mut &[Item]) {
+        let is_idle = |item: &&Item| match **item {
+            Item::Get(value, param) => self.shares_local(value, param),
+            Item::Assign { param, arg, .. } => self.shares_local(arg, Some(param)),
+            _ => false,
+        };
+        match following[following.iter().take_while(is_idle).count()..] {
+            [Item::Branch(_, target), Item::End(_), ref rest @ ..] => {
+                self.branch(wasmstack::BR_IF, op, target);
+                *following = rest;
+            }
+            _ => self.open(wasmstack::IF, op, label),
+        }
     }
 
     fn instruction(&mut self, op: Op) {
-        let (ctx, source) = (self.b.ctx, self.source);
+        let (ctx, source) = (self.ctx, self.source);
         let opcode = wasmstack::counterpart(source.opcode(op));
         let shape =
             |value: Value| Attr::small(Shape::of(ctx, source.ty(value)).expect("types have been checked") as u8);
-        let mut attrs: SmallVec<[(Symbol, Attr); 3]> = source.attrs(op).into();
+        let mut attrs: SmallVec<[(Symbol, Attr); 3]> = SmallVec::from_slice(source.attrs(op));
         for attr in ctx.def(opcode).attrs {
             let value = match attr.key {
                 key::SHAPE => shape(source.operands(op)[0]),
@@ -208,7 +234,7 @@ impl Writer<'_> {
             };
             attrs.push((attr.key, value));
         }
-        self.b.span = source.span(op);
-        self.b.op(opcode, &[], &[], &attrs);
+        self.span = source.span(op);
+        self.sink.op(opcode, &attrs, self.span);
     }
 }
