@@ -3,10 +3,7 @@
 use crate::check;
 use core::ptr::null_mut;
 
-unsafe extern "C" {
-    fn malloc(size: usize) -> *mut u8;
-    fn free(block: *mut u8);
-}
+use crate::c::{free, malloc};
 
 /// A block starts with its link to the next, padded to keep `malloc`'s alignment.
 const HEADER_SIZE: usize = 16;

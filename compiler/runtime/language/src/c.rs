@@ -14,8 +14,29 @@ pub struct Timespec {
 }
 
 pub const CLOCK_REALTIME: c_int = 0;
+pub const SEEK_SET: c_int = 0;
+pub const SEEK_END: c_int = 2;
 
 unsafe extern "C" {
+    pub safe static stdin: *mut File;
+    pub safe fn malloc(size: usize) -> *mut u8;
+    pub fn realloc(block: *mut u8, size: usize) -> *mut u8;
+    pub fn free(block: *mut u8);
+    pub fn fopen(path: *const u8, mode: *const c_char) -> *mut File;
+    pub safe fn tmpfile() -> *mut File;
+    pub fn fclose(file: *mut File) -> c_int;
+    pub fn remove(path: *const u8) -> c_int;
+    pub fn fread(data: *mut u8, size: usize, count: usize, file: *mut File) -> usize;
+    pub fn getc(file: *mut File) -> c_int;
+    pub fn fseeko(file: *mut File, offset: i64, origin: c_int) -> c_int;
+    pub fn ftello(file: *mut File) -> i64;
+    pub fn fileno(file: *mut File) -> c_int;
+    pub fn ftruncate(descriptor: c_int, length: i64) -> c_int;
+    pub fn getenv(name: *const u8) -> *const c_char;
+    pub safe fn strerror(number: c_int) -> *const c_char;
+    pub safe fn __errno_location() -> *mut c_int;
+    pub safe fn clock() -> c_long;
+    pub safe fn atexit(handler: unsafe extern "C" fn()) -> c_int;
     pub safe static stdout: *mut File;
     pub safe static stderr: *mut File;
     pub safe fn exit(status: c_int) -> !;

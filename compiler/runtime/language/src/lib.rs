@@ -10,7 +10,7 @@ extern crate alloc;
 mod blocks;
 mod c;
 mod check;
-// The Fortran library goes in a `fortran` module here.
+mod fortran;
 mod mlir;
 #[cfg(not(test))]
 mod rust_support;

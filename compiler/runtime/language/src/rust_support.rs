@@ -1,14 +1,10 @@
 //! What Rust needs of a program without `std`: an allocator and a panic handler.
 
+use crate::c::{free, malloc};
 use crate::check::fail;
 use core::alloc::{GlobalAlloc, Layout};
 use core::panic::PanicInfo;
 use core::ptr::null_mut;
-
-unsafe extern "C" {
-    fn malloc(size: usize) -> *mut u8;
-    fn free(block: *mut u8);
-}
 
 const MALLOC_ALIGNMENT: usize = 16;
 

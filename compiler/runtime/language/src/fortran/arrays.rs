@@ -1,0 +1,66 @@
+//! Walks and copies the elements that a descriptor describes.
+
+use super::abi::{Descriptor, Dimension};
+use super::process::_fortran_allocate;
+use crate::c;
+use core::convert::Infallible;
+
+pub unsafe fn dimensions<'a>(descriptor: *const Descriptor) -> &'a [Dimension] {
+    super::slice(descriptor.add(1).cast(), (*descriptor).rank)
+}
+
+pub fn element_count(dimensions: &[Dimension]) -> isize {
+    dimensions.iter().map(|dimension| dimension.extent.max(0)).product()
+}
+
+/// Visits the address of each element, in array element order.
+pub fn each_element<E>(
+    base: *mut u8,
+    dimensions: &[Dimension],
+    visit: &mut dyn FnMut(*mut u8) -> Result<(), E>,
+) -> Result<(), E> {
+    let Some((last, inner)) = dimensions.split_last() else { return visit(base) };
+    (0..last.extent).try_for_each(|index| each_element(base.wrapping_offset(index * last.stride), inner, visit))
+}
+
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn _fortran_is_contiguous(descriptor: *const Descriptor) -> i32 {
+    let (dimensions, mut stride) = (dimensions(descriptor), (*descriptor).element_bytes);
+    let is_adjacent = |dimension: &Dimension| {
+        let expected = stride;
+        stride = stride.wrapping_mul(dimension.extent);
+        dimension.stride == expected || dimension.extent == 1
+    };
+    (dimensions.iter().any(|dimension| dimension.extent == 0) || dimensions.iter().all(is_adjacent)).into()
+}
+
+/// Calls `copy` with each element and its place in the packed `data`.
+unsafe fn pair_up(descriptor: *const Descriptor, mut data: *mut u8, copy: impl Fn(*mut u8, *mut u8, usize)) {
+    let size = (*descriptor).element_bytes as usize;
+    let Ok(()) = each_element::<Infallible>((*descriptor).base, dimensions(descriptor), &mut |element| {
+        copy(element, data, size);
+        data = data.add(size);
+        Ok(())
+    });
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _fortran_copy_in(descriptor: *const Descriptor) -> *mut u8 {
+    if (*descriptor).base.is_null() || _fortran_is_contiguous(descriptor) != 0 {
+        return (*descriptor).base;
+    }
+    let data = _fortran_allocate(element_count(dimensions(descriptor)) * (*descriptor).element_bytes);
+    pair_up(descriptor, data, |element, packed, size| packed.copy_from_nonoverlapping(element, size));
+    data
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _fortran_copy_out(descriptor: *const Descriptor, data: *mut u8, write_back: i32) {
+    if data == (*descriptor).base {
+        return;
+    }
+    if write_back != 0 {
+        pair_up(descriptor, data, |element, packed, size| element.copy_from_nonoverlapping(packed, size));
+    }
+    c::free(data);
+}
