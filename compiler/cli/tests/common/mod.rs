@@ -60,13 +60,20 @@ const RUN_WASI: &str = "
     const module = new WebAssembly.Module(require('node:fs').readFileSync(process.argv[1]));
     process.exitCode = wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));";
 
+/// The tool and arguments that run an executable for any target.
+pub fn launcher(target: &str, file: &str) -> (String, Vec<String>) {
+    let (tool, before): (String, &[&str]) = match target.split_once('-').unwrap() {
+        // Node 20 can crash when a garbage collection starts inside a fast call of WASI.
+        (_, "wasi") => ("node".into(), &["--no-warnings", "--no-turbo-fast-api-calls", "-e", RUN_WASI]),
+        (_, "macos") => ("python3".into(), &[&project_file("tests/macho/emulate.py")]),
+        (std::env::consts::ARCH, _) => return (format!("./{file}"), Vec::new()),
+        (cpu, _) => (format!("qemu-{cpu}"), &[]),
+    };
+    (tool, before.iter().chain([&file]).map(|word| word.to_string()).collect())
+}
+
 /// Runs an executable for any target, and gives what it printed.
 pub fn run_on(scratch: &Scratch, target: &str, file: &str) -> String {
-    match target.split_once('-').unwrap() {
-        // Node 20 can crash when a garbage collection starts inside a fast call of WASI.
-        (_, "wasi") => scratch.run("node", &["--no-warnings", "--no-turbo-fast-api-calls", "-e", RUN_WASI, file]),
-        (_, "macos") => scratch.run("python3", &[&project_file("tests/macho/emulate.py"), file]),
-        (std::env::consts::ARCH, _) => scratch.run(&format!("./{file}"), &[]),
-        (cpu, _) => scratch.run(&format!("qemu-{cpu}"), &[file]),
-    }
+    let (tool, arguments) = launcher(target, file);
+    scratch.run(&tool, &arguments.iter().map(String::as_str).collect::<Vec<_>>())
 }
