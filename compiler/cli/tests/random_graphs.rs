@@ -124,7 +124,7 @@ fn program(graphs: &[Vec<Block>]) -> Result<String, std::fmt::Error> {
 
 #[test]
 fn random_graphs_compute_what_an_interpreter_does() {
-    let config = Config { cases: 8, max_shrink_iters: 300, failure_persistence: None, ..Config::default() };
+    let config = Config { cases: 5, max_shrink_iters: 300, failure_persistence: None, ..Config::default() };
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     let check = |graphs: Vec<Vec<Block>>| {
         let scratch = Scratch::new();

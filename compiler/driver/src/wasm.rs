@@ -1,12 +1,16 @@
 //! The WebAssembly back end's steps.
 
 use crate::session::{Session, Step, refuse};
-use crate::{Cpu, Goal, Product, Stage};
+use crate::{Cpu, Goal, Level, Product, Stage};
 use terrace_dialects::wasmstack;
 use terrace_ir::Module;
 use terrace_passes::LlvmModule;
 
-pub(crate) fn compile(session: &mut Session, module: LlvmModule) -> Step<Product> {
+pub(crate) fn compile(session: &mut Session, mut module: LlvmModule) -> Step<Product> {
+    if session.options.level != Level::O0 {
+        module.make_loops_resumable(session.ctx);
+        session.done("resumable loops")?;
+    }
     if session.goal != Goal::Executable {
         return resume(session, terrace_wasm::to_wasmssa(session.ctx, &module)?);
     }

@@ -11,7 +11,7 @@ use cranelift_codegen::{CodegenError, FinalizedRelocTarget};
 use rustc_hash::FxHashMap;
 use terrace_dialects::{Inspect, Linkage};
 use terrace_ir::print::Listing;
-use terrace_ir::{Body, Context, Cpu, EntityRef, Op};
+use terrace_ir::{Body, Context, Cpu, EntityRef, Op, Type};
 use terrace_passes::{LlvmModule, global_data};
 use terrace_source::{Diagnostic, Span};
 
@@ -23,6 +23,8 @@ const X86_CALL: u8 = 0xe8;
 pub struct Compiler<'a> {
     symbols: Symbols<'a>,
     isa: OwnedTargetIsa,
+    /// For functions with `i128` values, from which Cranelift's optimiser makes instructions that it cannot compile.
+    plain_isa: OwnedTargetIsa,
     unit: Unit<'a>,
     /// What each name that code has referred to has become.
     referents: FxHashMap<Callee, Referent>,
@@ -93,6 +95,7 @@ impl<'a> Compiler<'a> {
         Ok(Compiler {
             symbols: Symbols::new(ctx, module, options),
             isa,
+            plain_isa: cranelift_isa(ctx.target.cpu(), Options { optimize: false, ..options })?,
             unit: Unit::default(),
             referents: FxHashMap::default(),
         })
@@ -177,7 +180,8 @@ impl<'a> Compiler<'a> {
             };
             Diagnostic::error(body.span(body.root()), message)
         };
-        let buffer = &context.compile(&*self.isa, &mut Default::default()).map_err(failed)?.buffer;
+        let isa = if body.any_type(|ty| ty == Type::I128) { &self.plain_isa } else { &self.isa };
+        let buffer = &context.compile(&**isa, &mut Default::default()).map_err(failed)?.buffer;
         let mut code = buffer.data().to_vec();
         let relocations = buffer.relocs().iter().map(|relocation| {
             let callee = match relocation.target {

@@ -1,10 +1,10 @@
 //! The ops that compute one value from others.
 
-use super::Translator;
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use super::{Lowered, Translator};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, Opcode as Clif, types};
 use terrace_dialects::{FloatPredicate, IntPredicate, llvm};
-use terrace_ir::{Op, Opcode, Type, Value};
+use terrace_ir::{EntityRef, Op, Opcode, Type, Value};
 use terrace_passes::machine::wide_helper;
 
 /// The ops that are one Cranelift instruction with the same operands.
@@ -77,11 +77,7 @@ impl Translator<'_> {
         }
         let operand = *body.operands(op).first()?;
         Some(match opcode {
-            llvm::ICMP => {
-                let [lhs, rhs] = self.inputs(op);
-                self.at.ins().icmp(int_condition(IntPredicate::of(body, op)), lhs, rhs)
-            }
-            llvm::FCMP => self.compare_floats(op)?,
+            llvm::ICMP | llvm::FCMP => self.compare(op, false),
             llvm::SELECT => {
                 let [condition, then, otherwise] = self.inputs(op);
                 self.at.ins().select(condition, then, otherwise)
@@ -150,7 +146,21 @@ impl Translator<'_> {
         self.at.ins().fcvt_from_sint(to, value)
     }
 
-    fn compare_floats(&mut self, op: Op) -> Option<clif::Value> {
+    /// An `i1`, or its negation.
+    pub(super) fn condition(&mut self, value: Value, is_negated: bool) -> clif::Value {
+        if let Lowered::Comparison(op) = self.values[value.index()] {
+            return self.compare(op, is_negated);
+        }
+        let value = self.value(value);
+        if is_negated { self.at.ins().icmp_imm_u(IntCC::Equal, value, 0) } else { value }
+    }
+
+    pub(super) fn compare(&mut self, op: Op, is_negated: bool) -> clif::Value {
+        let [lhs, rhs] = self.inputs(op);
+        if self.body.opcode(op) == llvm::ICMP {
+            let condition = int_condition(IntPredicate::of(self.body, op));
+            return self.at.ins().icmp(if is_negated { condition.complement() } else { condition }, lhs, rhs);
+        }
         let condition = match FloatPredicate::of(self.body, op) {
             FloatPredicate::Oeq => FloatCC::Equal,
             FloatPredicate::Une => FloatCC::NotEqual,
@@ -158,10 +168,9 @@ impl Translator<'_> {
             FloatPredicate::Oge => FloatCC::GreaterThanOrEqual,
             FloatPredicate::Olt => FloatCC::LessThan,
             FloatPredicate::Ole => FloatCC::LessThanOrEqual,
-            _ => return None,
+            other => unreachable!("{other:?} has been expanded"),
         };
-        let [lhs, rhs] = self.inputs(op);
-        Some(self.at.ins().fcmp(condition, lhs, rhs))
+        self.at.ins().fcmp(if is_negated { condition.complement() } else { condition }, lhs, rhs)
     }
 }
 

@@ -15,7 +15,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use terrace_dialects::{Inspect, key, llvm};
 use terrace_ir::print::{op_name, type_text};
-use terrace_ir::{AttrKind, Body, Context, Edge, EntityRef, Op, Symbol, Type, Value};
+use terrace_ir::{AttrKind, Block, Body, Context, Edge, EntityRef, Op, SecondaryMap, Symbol, Type, Value};
 use terrace_passes::{LlvmModule, machine};
 use terrace_source::Diagnostic;
 
@@ -73,6 +73,8 @@ pub enum Purpose {
 enum Lowered {
     Undefined,
     Constant(Op),
+    /// Of two scalars. Cranelift repeats it at each branch or choice anyway.
+    Comparison(Op),
     Value(clif::Value),
     /// Addresses, each with an offset that a load or store can take over.
     Pointer(clif::Value, i32),
@@ -88,6 +90,8 @@ struct Translator<'a> {
     at: FuncCursor<'a>,
     values: Vec<Lowered>,
     blocks: Vec<clif::Block>,
+    /// All zero unless optimising.
+    loop_depths: SecondaryMap<Block, u32>,
     /// In the order of Cranelift's references to user names.
     callees: Vec<Callee>,
     names: FxHashMap<Callee, clif::ExternalName>,
@@ -117,6 +121,7 @@ pub fn function(
         at: FuncCursor::new(function),
         values: vec![Lowered::Undefined; body.value_count()],
         blocks: vec![clif::Block::new(0); body.block_count()],
+        loop_depths: if symbols.options.optimize { machine::loop_depths(body) } else { SecondaryMap::new() },
         callees: Vec::new(),
         names: FxHashMap::default(),
         functions: FxHashMap::default(),
@@ -135,6 +140,10 @@ pub fn function(
         }
     }
     Ok(translator.callees)
+}
+
+fn is_cold(body: &Body, block: Block) -> bool {
+    body.last_op(block).is_some_and(|op| body.opcode(op) == llvm::UNREACHABLE)
 }
 
 fn machine_type(ctx: &Context, ty: Type) -> clif::Type {
@@ -164,7 +173,7 @@ impl Translator<'_> {
         for (position, &block) in body.top_blocks().iter().enumerate() {
             let made = self.at.func.dfg.make_block();
             self.at.func.layout.append_block(made);
-            if position > 0 && body.last_op(block).is_some_and(|op| body.opcode(op) == llvm::UNREACHABLE) {
+            if position > 0 && is_cold(body, block) {
                 self.at.func.layout.set_cold(made);
             }
             for &arg in body.args(block) {
@@ -216,6 +225,7 @@ impl Translator<'_> {
         match self.values[value.index()] {
             Lowered::Value(value) => value,
             Lowered::Constant(op) => self.constant(op),
+            Lowered::Comparison(op) => self.compare(op, false),
             Lowered::Slot(slot, offset) => self.at.ins().stack_addr(types::I64, slot, offset),
             Lowered::Pointer(..) | Lowered::Global(..) => match self.address(value) {
                 (base, 0) => base,
@@ -278,6 +288,7 @@ impl Translator<'_> {
                 let (size, alignment) = machine::alloca_layout(self.ctx, body, op);
                 self.reserve(size, alignment)?
             }
+            llvm::ICMP | llvm::FCMP if body.ty(body.result(op)) == Type::I1 => Lowered::Comparison(op),
             llvm::GEP => self.element_address(op),
             llvm::LOAD => {
                 let (ty, (base, offset)) = (self.type_of(body.result(op)), self.address(body.operand(op, 0)));
@@ -378,6 +389,20 @@ impl Translator<'_> {
         (self.blocks[edge.target.index()], args)
     }
 
+    /// Cranelift puts the second target of a branch right after it, and the first after all that the second leads to.
+    /// We want there the one that stays in the deepest loop, or else the one that comes first in the source.
+    fn fork(&mut self, op: Op) {
+        let (body, mut edges) = (self.body, [0, 1].map(|index| self.body.edges(op)[index]));
+        let [first, second] = edges.map(|edge| (self.loop_depths[edge.target], !is_cold(body, edge.target)));
+        let is_swapped = first >= second && second.1;
+        if is_swapped {
+            edges.reverse();
+        }
+        let [(then, then_args), (otherwise, else_args)] = edges.map(|edge| self.edge(op, edge));
+        let condition = self.condition(body.operand(op, 0), is_swapped);
+        self.at.ins().brif(condition, then, &then_args, otherwise, &else_args);
+    }
+
     /// An op that has no result.
     fn statement(&mut self, op: Op) -> Translated<()> {
         let body = self.body;
@@ -387,11 +412,7 @@ impl Translator<'_> {
                 let (target, args) = self.edge(op, edges[0]);
                 self.at.ins().jump(target, &args);
             }
-            llvm::COND_BR => {
-                let [(then, then_args), (otherwise, else_args)] = [edges[0], edges[1]].map(|edge| self.edge(op, edge));
-                let [condition] = self.inputs(op);
-                self.at.ins().brif(condition, then, &then_args, otherwise, &else_args);
-            }
+            llvm::COND_BR => self.fork(op),
             llvm::SWITCH => {
                 let mut targets = Vec::with_capacity(edges.len());
                 for &edge in edges {

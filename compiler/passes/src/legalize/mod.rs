@@ -79,6 +79,11 @@ impl LlvmModule {
         Ok(LlvmModule(module))
     }
 
+    /// Moves long-running loops to where a Wasm engine can swap in optimised code for them.
+    pub fn make_loops_resumable(&mut self, ctx: &Context) {
+        crate::machine::make_loops_resumable(ctx, &mut self.0);
+    }
+
     /// The parameters and results of a function or a declaration, with aggregates spread out.
     pub fn signature(ctx: &Context, function: &Body) -> (Vec<Type>, Vec<Type>) {
         let (params, results) = ctx.signature(function.function_type(ctx));

@@ -7,12 +7,16 @@
 //! - `i1` is only compared for equality, combined bitwise, selected and converted;
 //! - there is no minimum, maximum or absolute value of `i128`.
 
+mod resumable;
 mod switch;
 mod transfer;
 
+pub(crate) use resumable::make_loops_resumable;
+
+use crate::analysis::loops::find_loops;
 use crate::opt::symbols::references;
 use terrace_dialects::{FloatPredicate, Inspect, IntPredicate, key, llvm};
-use terrace_ir::{AttrKind, Body, Builder, Cfg, Context, Module, Op, Opcode, Type, Value};
+use terrace_ir::{AttrKind, Block, Body, Builder, Cfg, Context, Module, Op, Opcode, SecondaryMap, Type, Value};
 use terrace_source::Diagnostic;
 
 /// Expands one function, keeping each block after its dominators.
@@ -154,6 +158,13 @@ fn by_select(b: &mut Builder, op: Op) -> Option<Value> {
     };
     let keeps_left = compare(b, predicate, lhs, rhs);
     Some(b.value(llvm::SELECT, &[keeps_left, lhs, rhs], ty, &[]))
+}
+
+/// How many loops hold each block of a function.
+pub fn loop_depths(body: &Body) -> SecondaryMap<Block, u32> {
+    let mut depths = SecondaryMap::new();
+    find_loops(&Cfg::of_function(body)).into_iter().flat_map(|found| found.blocks).for_each(|block| depths[block] += 1);
+    depths
 }
 
 /// The size and alignment of an `alloca` with a constant count.
