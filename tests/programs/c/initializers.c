@@ -48,6 +48,8 @@ int main(void) {
     p = (struct Point){p.y, p.x};
     printf("%d %d %d %d %d %d\n", table[17]++, table[39]++, pair[0].y, pair[1].x, p.x, (int[]){4, 5, 6}[round]);
   }
+  int next = 4, same[2][2] = {[0 ... 1][0 ... 1] = next++};
+  printf("%d %d %d\n", same[0][0], same[1][1], next);
   char text[] = "é\0x" "yz";
   printf("%zu %zu %x %x\n", sizeof text, sizeof(u"a😀"), (unsigned)L"é"[0], (unsigned)U"\U0001F600"[0]);
 }

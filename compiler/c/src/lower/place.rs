@@ -233,7 +233,7 @@ impl FunctionLowering<'_, '_> {
                     self.transfer(llvm::MEMCPY, address, string, unit.types.size(ty).min(room));
                 }
                 Some((value, _)) => {
-                    drop(self.store(Place { bits: item.bits, ..Place::untyped(address, item.ty) }, value))
+                    self.store(Place { bits: item.bits, ..Place::untyped(address, item.ty) }, value);
                 }
             }
         }

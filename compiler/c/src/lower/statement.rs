@@ -20,8 +20,8 @@ impl FunctionLowering<'_, '_> {
             self.reopen();
         }
         match stmt.kind {
-            StmtKind::Expr(expr) => drop(self.evaluate(expr)),
-            StmtKind::Declare(local, Some(initializer)) => drop(self.initialize(local, initializer)),
+            StmtKind::Expr(expr) => _ = self.evaluate(expr),
+            StmtKind::Declare(local, Some(initializer)) => _ = self.initialize(local, initializer),
             StmtKind::Declare(local, None) => self.declare(local),
             StmtKind::Block(ref items) => items.iter().for_each(|&item| self.statement(item)),
             StmtKind::If(ref arms, otherwise) => self.if_statement(arms, otherwise),

@@ -236,12 +236,9 @@ impl Parser<'_> {
             let (Some(last), Some((element, _))) = (cursor.last.take(), self.unit.types.array(cursor.ty)) else {
                 continue;
             };
-            let (original, stride) = (stores.items[first_item..].to_vec(), self.unit.types.size(element));
-            let is_constant = |value| {
-                self.unit.constant(value).is_some() || matches!(self.unit.exprs[value].kind, ExprKind::String(_))
-            };
-            if !original.iter().filter_map(|item| item.value).all(is_constant) {
-                return self.fail(span, "a range designator with a value that is not constant is not supported yet");
+            let (mut original, stride) = (stores.items[first_item..].to_vec(), self.unit.types.size(element));
+            for (stored, copied) in stores.items[first_item..].iter_mut().zip(&mut original) {
+                (stored.value, copied.value) = stored.value.map(|value| self.computed_once(value)).unzip();
             }
             let copies = last - cursor.index;
             if copies.saturating_mul(original.len().max(1) as u64).saturating_add(first_item as u64)
@@ -257,5 +254,16 @@ impl Parser<'_> {
             cursor.index = last;
         }
         Ok(())
+    }
+
+    /// An expression for the first use of `value`, and one for later uses.
+    fn computed_once(&mut self, value: ExprId) -> (ExprId, ExprId) {
+        let is_name =
+            matches!(self.unit.exprs[value].kind, ExprKind::String(_) | ExprKind::Local(_) | ExprKind::Global(_));
+        if is_name || self.unit.constant(value).is_some() {
+            return (value, value);
+        }
+        let (saved, first) = self.save(value);
+        (first, self.expr(ExprKind::Local(saved), self.type_of(value), self.span_of(value)))
     }
 }

@@ -26,10 +26,14 @@ use terrace_source::{Diagnostics, Files, SourceFile, SourceMap, Span};
 /// Macros and includes that produce more tokens than this are taken to be running away.
 const MAX_TOKENS: usize = 30_000_000;
 
+const PRELUDE: &str = "<built-in>";
+
 pub struct Preprocessed {
     /// Ends with an `End` token.
     pub(crate) tokens: Vec<Token>,
     pub(crate) names: Names,
+    /// How many of the tokens come from the headers that tinyC includes by itself.
+    prelude_length: usize,
     /// What `#pragma pack` asks for, from each token index on.
     pub(crate) packing: Vec<(usize, Option<u64>)>,
     /// False if a missing header or `#error` cut the work short, so that parsing would only echo that error.
@@ -45,13 +49,14 @@ pub fn preprocess(
     diagnostics: &mut Diagnostics,
 ) -> Option<Preprocessed> {
     let mut names = Names::new();
-    let prelude = sources.add("<built-in>", &predefined::prelude(target, options));
+    let prelude = sources.add(PRELUDE, &predefined::prelude(target, options));
     let mut preprocessor = Preprocessor {
         variadic_arguments: names.intern("__VA_ARGS__"),
         variadic_option: names.intern("__VA_OPT__"),
         output: Preprocessed {
             tokens: Vec::with_capacity(file.text.len() / 3 + 1024),
             names,
+            prelude_length: 0,
             packing: Vec::new(),
             complete: true,
         },
@@ -163,6 +168,9 @@ impl Preprocessor<'_> {
         }
         if let Some(conditional) = self.current.conditionals.last() {
             self.diagnostics.error(conditional.span, "this conditional is never closed with '#endif'");
+        }
+        if self.current.lexer.file.name == PRELUDE {
+            self.output.prelude_length = self.output.tokens.len();
         }
         self.includers.pop().map(|includer| self.current = includer).is_some()
     }

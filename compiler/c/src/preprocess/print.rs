@@ -11,7 +11,13 @@ pub fn print(preprocessed: &Preprocessed, sources: &SourceMap) -> String {
     let mut text = String::new();
     let mut packing = preprocessed.packing.iter().peekable();
     let (mut previous, mut previous_line) = ("", (0, 0));
-    for (index, token) in preprocessed.tokens.iter().enumerate().filter(|(_, token)| token.kind != Kind::End) {
+    for (index, token) in preprocessed
+        .tokens
+        .iter()
+        .enumerate()
+        .skip(preprocessed.prelude_length)
+        .filter(|(_, token)| token.kind != Kind::End)
+    {
         while let Some((_, bytes)) = packing.next_if(|change| change.0 == index) {
             let _ = writeln!(text, "\n#pragma pack({})", bytes.map(|bytes| bytes.to_string()).unwrap_or_default());
         }

@@ -1,0 +1,111 @@
+// Serves dist/ below a sub-path, with no special headers, and opens it in Chromium.
+
+import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { once } from "node:events";
+import { existsSync } from "node:fs";
+import { mkdtemp, readFile, rm } from "node:fs/promises";
+import { createServer } from "node:http";
+import { tmpdir } from "node:os";
+import { delimiter, extname, join, resolve } from "node:path";
+import { after } from "node:test";
+import { chromium } from "playwright-core";
+
+const ROOT = resolve(import.meta.dirname, "../..");
+const SUB_PATH = "/some/sub-path/";
+const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+
+const server = createServer(async (request, response) => {
+  const { pathname } = new URL(request.url, "http://localhost");
+  const file = pathname.startsWith(SUB_PATH) ? pathname.slice(SUB_PATH.length) || "index.html" : "(outside the site)";
+  const body = await readFile(join(ROOT, "dist", file)).catch(() => null);
+  response.writeHead(body ? 200 : 404, { "Content-Type": TYPES[extname(file)] ?? "application/octet-stream" }).end(body);
+});
+await once(server.listen(0, "127.0.0.1"), "listening");
+const site = `http://127.0.0.1:${server.address().port}${SUB_PATH}`;
+
+/** `$CHROMIUM`, or one on the `PATH`, or else Playwright's own. */
+function findChromium() {
+  const folders = process.env.PATH.split(delimiter);
+  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
+  return process.env.CHROMIUM ?? candidates.find(existsSync);
+}
+
+const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-quic"] });
+after(async () => {
+  await browser.close();
+  server.close();
+});
+
+/** Opens the page for one test, which fails if the page throws or asks for anything outside the site. */
+export async function open(test, parameters = {}, options = {}) {
+  const context = await browser.newContext({ viewport: { width: 1400, height: 900 }, ...options });
+  const [page, requests, faults] = [await context.newPage(), [], []];
+  context.on("request", (request) => requests.push(request.url()));
+  page.on("pageerror", (error) => faults.push(error.message));
+  test.after(async () => {
+    await context.close();
+    assert.deepEqual(faults, []);
+    assert.deepEqual(requests.filter((url) => !url.replace(/^blob:.*/u, site).startsWith(site)), []);
+  });
+  await page.goto(`${site}?${new URLSearchParams(parameters)}`);
+  const editor = page.getByRole("textbox", { name: "Source code" });
+  const output = page.getByRole("region", { name: "Output" });
+  const button = (name) => page.getByRole("button", { name, exact: true });
+  const choose = (name, value) => page.getByRole("combobox", { name }).selectOption(value);
+
+  /** Waits for the build or run in progress, and gives what it wrote and how it ended. */
+  async function outcome() {
+    await output.getByRole("status").filter({ hasText: /[^…]$/u }).waitFor();
+    return { text: await output.locator("pre").textContent(), status: await output.getByRole("status").textContent() };
+  }
+
+  return {
+    page,
+    context,
+    requests,
+    editor,
+    output,
+    button,
+    choose,
+    outcome,
+    /** Only for texts that fit the window: the editor draws no more than that. */
+    source: async () => {
+      await editor.waitFor();
+      return (await editor.locator(".cm-line").allTextContents()).join("\n");
+    },
+    async type(text) {
+      await editor.press("ControlOrMeta+a");
+      await page.keyboard.insertText(text);
+    },
+    async run() {
+      await button("Run").click();
+      return outcome();
+    },
+    async stage(name) {
+      await page.getByRole("tab", { name, exact: true }).click();
+      const panel = page.getByRole("tabpanel", { name, exact: true }).and(page.locator('[aria-busy="false"]'));
+      await panel.waitFor();
+      return (await panel.locator(".cm-line, .notice").allTextContents()).join("\n");
+    },
+    async download(target) {
+      await choose("Target", target);
+      const [file] = await Promise.all([page.waitForEvent("download"), button("Download").click()]);
+      return readFile(await file.path());
+    },
+  };
+}
+
+/** A folder that lasts for one test. */
+export async function scratch(test) {
+  const folder = await mkdtemp(join(tmpdir(), "terrace-"));
+  test.after(() => rm(folder, { recursive: true }));
+  return folder;
+}
+
+/** Runs the command-line compiler: `$TERRACE`, or the development build. */
+export function terrace(folder, ...words) {
+  return execFileSync(process.env.TERRACE ?? join(ROOT, "target/debug/terrace"), words, { cwd: folder, encoding: "utf8" });
+}
+
+export const EXAMPLES = join(ROOT, "examples");

@@ -1,0 +1,84 @@
+// Whatever goes wrong ends in a clear message or a working Stop, and the editor keeps its text.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { open } from "./harness.js";
+
+const COMPILE_ERRORS = [
+  ["a syntax error", "c", "// é😀\nint main(void) { return 1 +; }", /expected an expression/u, ";"],
+  ["a type error", "tinyc", 'int main() {\n  int n = "text";\n}', /needs the type 'int'/u, '"text"'],
+  ["an unsupported feature", "c", "int main(void) {\n  double _Complex z;\n}", /'_Complex' is not supported/u, "_Complex"],
+  ["a Fortran mistake", "fortran", "implicit none\nprint *, missing\nend", /missing/u, "missing"],
+  ["an MLIR mistake", "mlir", "func.func @main() {\n  return %nothing : i32\n}", /nothing/u, "%nothing"],
+];
+
+for (const [what, lang, code, message, marked] of COMPILE_ERRORS) {
+  test(`${what} is marked in the editor, listed, and reported by Run`, async (t) => {
+    const site = await open(t, { lang, code });
+    const problem = site.page.getByRole("list", { name: "Problems" }).getByRole("button").first();
+    assert.match(await problem.textContent(), message);
+    assert.match(await problem.textContent(), /line 2:/u);
+    assert.equal((await site.editor.locator(".cm-lintRange-error").allTextContents()).join(""), marked);
+    const { text, status } = await site.run();
+    assert.match(text, message);
+    assert.equal(status, "Compilation failed");
+    await site.stage(await site.page.getByRole("tab").first().textContent());
+    assert.match(await problem.textContent(), message);
+    assert.equal(await site.source(), code);
+  });
+}
+
+const RUN_ERRORS = [
+  ["an index out of bounds", "fortran", "integer :: a(3), i\ni = 4\na(i) = 1\nend", /main\.f90:3: .*4/u],
+  ["a null pointer", "tinyc", 'int *p;\nint main() { puts("before"); return *p; }', /^before\nmain\.tc:2: error: null pointer/u],
+  ["endless recursion", "c", "int f(int n) { return f(n + 1) + 1; }\nint main(void) { return f(0); }", /stack overflow/u],
+  ["endless output", "tinyc", 'int main() { for (;;) printf("%99d\\n", 1); }', /stopped after 4 MiB of output\n$/u],
+  ["a missing function", "c", "int absent(void);\nint main(void) { return absent(); }", /absent/u],
+];
+
+for (const [what, lang, code, message] of RUN_ERRORS) {
+  test(`${what} ends in a message`, async (t) => {
+    const site = await open(t, { lang, code });
+    const { text, status } = await site.run();
+    assert.match(text, message);
+    assert.match(status, /Exited with status|[Ff]ailed/u);
+    assert.equal(await site.source(), code);
+  });
+}
+
+test("an endless loop shows its output so far, and Stop ends it", async (t) => {
+  const code = 'int main() { puts("spinning"); for (;;); }';
+  const site = await open(t, { lang: "tinyc", code });
+  await site.button("Run").click();
+  await site.output.getByText("spinning").waitFor();
+  const worker = site.page.workers().find((candidate) => candidate.url().includes("program"));
+  await Promise.all([worker.waitForEvent("close"), site.button("Stop").click()]);
+  assert.deepEqual(await site.outcome(), { text: "spinning\n", status: "Stopped" });
+  assert.equal(await site.source(), code);
+  await site.type('int main() { puts("again"); }');
+  assert.equal((await site.run()).text, "again\n");
+});
+
+test("the deepest nesting that is allowed fits the browser's stack, and deeper is refused", async (t) => {
+  const site = await open(t, { lang: "tinyc" });
+  const programs = (depth) => [
+    `int one = 1; int main() { printf("%d", ${"one * (".repeat(depth)}1${")".repeat(depth)}); }`,
+    `int one = 1; int main() { ${"if (one) { ".repeat(depth)} printf("1"); ${"}".repeat(depth)} }`,
+    `#define F(x) x\nint main() { printf("%d", ${"F(".repeat(depth)}1${")".repeat(depth)}); }`,
+  ];
+  for (const text of [...programs(250), `int zero; int main() { printf("%d", 1${" + zero".repeat(20_000)}); }`]) {
+    await site.type(text);
+    assert.equal((await site.run()).text, "1");
+  }
+  for (const text of programs(2000)) {
+    await site.type(text);
+    assert.match((await site.run()).text, /nested more than 256 deep/u);
+  }
+});
+
+test("a compiler that cannot be fetched is reported, and fetched again next time", async (t) => {
+  const site = await open(t, { lang: "c" });
+  await site.context.route("**/compiler-native_bg.wasm", (route) => route.abort(), { times: 1 });
+  assert.match(await site.stage("asm"), /could not be loaded/u);
+  assert.match(await site.stage("clif"), /function/u);
+});

@@ -1,0 +1,5 @@
+//! Fortran to Wasm.
+
+fn main() {
+    terrace_web_worker::start();
+}

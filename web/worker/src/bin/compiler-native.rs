@@ -1,0 +1,5 @@
+//! Every language to every target.
+
+fn main() {
+    terrace_web_worker::start();
+}

@@ -1,0 +1,83 @@
+// Syntax colouring, by the name of a language or a stage.
+
+import { HighlightStyle, StreamLanguage, syntaxHighlighting } from "@codemirror/language";
+import { c } from "@codemirror/legacy-modes/mode/clike";
+import { fortran } from "@codemirror/legacy-modes/mode/fortran";
+import type { Extension } from "@codemirror/state";
+import { tags } from "@lezer/highlight";
+
+export const colours: Extension = syntaxHighlighting(
+  HighlightStyle.define([
+    { tag: [tags.keyword, tags.meta], class: "token-keyword" },
+    { tag: tags.typeName, class: "token-type" },
+    { tag: [tags.labelName, tags.standard(tags.variableName), tags.definition(tags.variableName)], class: "token-name" },
+    { tag: [tags.number, tags.atom], class: "token-number" },
+    { tag: tags.string, class: "token-string" },
+    { tag: tags.comment, class: "token-comment" },
+  ]),
+);
+
+/** A syntax whose tokens are those of the first rule that matches. */
+function byRules(comment: string, rules: [RegExp, string | null][]): Extension {
+  const all: typeof rules = [
+    [/^"(?:[^"\\]|\\.)*"/u, "string"],
+    [/^-?(?:0x|\d)(?:e[-+]|[\da-f._])*/iu, "number"],
+    ...rules,
+    [/^\w+/u, null],
+  ];
+  return StreamLanguage.define({
+    languageData: { commentTokens: { line: comment } },
+    token(stream) {
+      if (stream.match(comment)) {
+        stream.skipToEnd();
+        return "comment";
+      }
+      const rule = all.find(([pattern]) => stream.match(pattern));
+      if (!rule) stream.next();
+      return rule?.[1] ?? null;
+    },
+  });
+}
+
+const scalarType: [RegExp, string] = [/^x?(?:[if]\d+(?:x\d+)?|index|ptr|v128|void|float|double)\b(?!\.)/u, "typeName"];
+
+const mlir = byRules("//", [
+  [/^%[\w.$#-]+/u, null],
+  [/^[@^][\w.$-]+/u, "labelName"],
+  scalarType,
+  [/^(?:![\w.]+|(?:memref|vector|tensor)(?=<))/u, "typeName"],
+  [/^(?:[a-z]\w*\.[\w.]+|(?:module|return|call|to|step|iter_args|else|private)\b)/u, "keyword"],
+]);
+
+/** The listings that have one instruction a line: the word that starts a line, or follows `=`, is its name. */
+const instructions = (comment: string): Extension =>
+  byRules(comment, [
+    [/^(?:%[\w.]+|v\d+\b)/u, null],
+    [/^(?:[@$][\w.$-]+|block\d+|[\w.$]+:(?=\s|$))/u, "labelName"],
+    scalarType,
+    [/^(?:= |\(|\s{2,}|\t)[a-z](?!\d+\b(?!\.))[\w.]*/u, "keyword"],
+  ]);
+
+const tree = byRules("//", [
+  [/^ : .*/u, "typeName"],
+  [/^[A-Z]\w*/u, "keyword"],
+]);
+
+const [cLike, freeForm, assembly] = [StreamLanguage.define(c), StreamLanguage.define(fortran), instructions(";")];
+
+const syntaxes: Record<string, Extension> = {
+  c: cLike,
+  tinyc: cLike,
+  preprocessed: cLike,
+  fortran: freeForm,
+  "fortran-fixed": freeForm,
+  ast: tree,
+  "llvm-ir": assembly,
+  clif: assembly,
+  asm: assembly,
+  wat: instructions(";;"),
+};
+
+export function syntaxOf(name: string): Extension {
+  return syntaxes[name] ?? mlir;
+}
