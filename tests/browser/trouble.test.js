@@ -59,18 +59,19 @@ test("an endless loop shows its output so far, and Stop ends it", async (t) => {
   assert.equal((await site.run()).text, "again\n");
 });
 
+const nestedPrograms = (depth) => [
+  `int one = 1; int main() { printf("%d", ${"one * (".repeat(depth)}1${")".repeat(depth)}); }`,
+  `int one = 1; int main() { ${"if (one) { ".repeat(depth)} printf("1"); ${"}".repeat(depth)} }`,
+  `#define F(x) x\nint main() { printf("%d", ${"F(".repeat(depth)}1${")".repeat(depth)}); }`,
+];
+
 test("the deepest nesting that is allowed fits the browser's stack, and deeper is refused", async (t) => {
   const site = await open(t, { lang: "tinyc" });
-  const programs = (depth) => [
-    `int one = 1; int main() { printf("%d", ${"one * (".repeat(depth)}1${")".repeat(depth)}); }`,
-    `int one = 1; int main() { ${"if (one) { ".repeat(depth)} printf("1"); ${"}".repeat(depth)} }`,
-    `#define F(x) x\nint main() { printf("%d", ${"F(".repeat(depth)}1${")".repeat(depth)}); }`,
-  ];
-  for (const text of [...programs(250), `int zero; int main() { printf("%d", 1${" + zero".repeat(20_000)}); }`]) {
+  for (const text of [...nestedPrograms(250), `int zero; int main() { printf("%d", 1${" + zero".repeat(20_000)}); }`]) {
     await site.type(text);
     assert.equal((await site.run()).text, "1");
   }
-  for (const text of programs(2000)) {
+  for (const text of nestedPrograms(2000)) {
     await site.type(text);
     assert.match((await site.run()).text, /nested more than 256 deep/u);
   }

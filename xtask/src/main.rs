@@ -2,6 +2,7 @@
 
 mod bench;
 mod tools;
+mod web;
 
 use std::process::ExitCode;
 use tools::{Outcome, command, run};
@@ -25,6 +26,7 @@ fn perform(arguments: &[String]) -> Outcome {
     std::env::set_current_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/.."))?;
     let (task, rest) = arguments.split_first().ok_or(USAGE)?;
     let task: fn(&[String]) -> Outcome = match task.as_str() {
+        "serve" => web::serve,
         "test" if rest.is_empty() => |_| test(),
         "bench" => bench::bench,
         _ => return Err(USAGE.into()),
@@ -38,6 +40,8 @@ fn test() -> Outcome {
     tools::install_system_packages(tools::FOR_TESTS)?;
     tools::install_python_packages()?;
     run(command("cargo")?.args(["fmt", "--all", "--check"]))?;
-    run(command("cargo")?.args(["clippy", "--workspace", "--all-targets", "--", "-D", "warnings"]))?;
-    run(command("cargo")?.args(["test", "--workspace", "--no-fail-fast"]))
+    run(command("cargo")?.args(["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"]))?;
+    web::lint()?;
+    run(command("cargo")?.args(["test", "--workspace", "--no-fail-fast"]))?;
+    web::test()
 }
