@@ -68,6 +68,18 @@ fn upstream_accepts_the_stages(path: &Path) {
         scratch.write("stage.mlir", &scratch.terrace(&["emit", stage, source, "-O2"]));
         scratch.run("mlir-opt-19", &["stage.mlir", "-o", "upstream.mlir"]);
     }
+    // Each side reads the other's generic syntax, and loses nothing.
+    scratch.write("stage.mlir", &scratch.terrace(&["emit", "mlir", source]));
+    // Only upstream's parser of the custom syntax fills in this default.
+    let generic =
+        |file| scratch.run("mlir-opt-19", &[file, "--mlir-print-op-generic"]).replace("unnamed_addr = 0 : i64, ", "");
+    let canonical = generic("stage.mlir");
+    scratch.write("generic.mlir", &canonical);
+    for (input, flags) in [("stage.mlir", &["--mlir-print-op-generic"][..]), ("generic.mlir", &[])] {
+        scratch.write("again.mlir", &scratch.terrace(&[&["opt", input], flags].concat()));
+        let again = generic("again.mlir");
+        assert_eq!(again.lines().zip(canonical.lines()).find(|(ours, theirs)| ours != theirs), None, "from {input}");
+    }
     scratch.write("stage.ll", &scratch.terrace(&["emit", "llvm-ir", source, "-O2"]));
     scratch.run("clang-19", &["-c", "stage.ll"]);
 }
@@ -152,16 +164,8 @@ fn matches_its_snapshot(path: &Path) {
         (path.file_name().unwrap().to_str().unwrap(), text.lines().next().unwrap().split_once("terrace ").unwrap().1);
     scratch.write(name, &text);
     let printed = commands.split(';').map(|command| {
-        scratch.terrace(
-            &command
-                .split_whitespace()
-                .chain([name, "--target", "wasm32-wasi"].into_iter().take(if command.contains("--target") {
-                    1
-                } else {
-                    3
-                }))
-                .collect::<Vec<_>>(),
-        )
+        let target = if command.contains("--target") { "" } else { "--target x86_64-linux" };
+        scratch.terrace(&format!("{command} {name} {target}").split_whitespace().collect::<Vec<_>>())
     });
     let mut settings = insta::Settings::clone_current();
     settings.set_snapshot_path(path.parent().unwrap());

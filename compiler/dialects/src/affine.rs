@@ -18,7 +18,7 @@ dialect! { 7 "affine";
         .attrs(&[required(key::LOWER_BOUND_MAP, AttrForm::Map), required(key::UPPER_BOUND_MAP, AttrForm::Map), required(key::STEP, AttrForm::Int),
             allowed(Symbol::SEGMENTS, AttrForm::Ints)]),
         "Counts from the greatest lower bound up to the least upper bound, by a constant step.";
-    IF "if" op(&[many("inputs", INDEX)], &[many("results", ANY)]).regions(2).with(Traits::RECURSIVE).attrs(&[required(key::CONDITION, AttrForm::Map)])
+    IF "if" op(&[many("inputs", INDEX)], &[many("results", ANY)]).regions(2).with(Traits::RECURSIVE)
         .custom(parse_if, print_if).verify(verify_if), "Runs the first region if the inputs are in the set, else the second.";
     YIELD "yield" scf::YIELDING, "Ends a region, giving its values.";
     LOAD "load" memref::LOADING.attrs(MAP).custom(parse_load, print_access).verify(verify_access), "Reads an element at affine subscripts.";

@@ -70,6 +70,8 @@ fn print_switch(printer: &mut Printer, op: Op) {
         .edge(op, body.edges(op)[0]);
     printer.text(if is_cf { "" } else { " [" });
     for (index, (value, &edge)) in body.case_values(printer.ctx, op).into_iter().zip(&body.edges(op)[1..]).enumerate() {
+        // Upstream reads the most negative 64-bit cases only in their unsigned spelling.
+        let value = if (i64::MIN.into()..i32::MIN.into()).contains(&value) { value as u64 as i128 } else { value };
         printer
             .text(if is_cf || index > 0 { "," } else { "" })
             .newline(body.span(op))

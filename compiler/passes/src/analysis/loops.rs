@@ -75,13 +75,21 @@ pub fn loops_with_preheaders(b: &mut Builder) -> (Cfg, Vec<Loop>) {
 
 /// Sends some edges to `target` through a new block, and gives that block's jump.
 pub fn interpose(b: &mut Builder, target: Block, edges: impl IntoIterator<Item = (Block, usize)>) -> Op {
+    let edges: Vec<(Op, usize)> =
+        edges.into_iter().map(|(pred, index)| (b.last_op(pred).expect("the block has an edge"), index)).collect();
     let (region, types) = (b.regions(b.root())[0], b.types(b.args(target)));
-    let block = b.enter(region, &types);
-    for (pred, index) in edges {
-        let end = b.last_op(pred).expect("the block has an edge");
-        b.set_edge_target(end, index, block);
-        b.span = b.body.span(end);
+    b.span = b.body.span(edges[0].0);
+    // A lone edge hands its arguments to the jump, where constants among them can still be seen.
+    if let [(branch, index)] = edges[..]
+        && b.edges(branch).len() <= 2
+    {
+        let mut all = b.edge_list(branch);
+        let (_, args) = std::mem::replace(&mut all[index], (b.enter(region, &[]), Values::new()));
+        b.set_edges(branch, &all);
+        return b.br(target, &args);
     }
+    let block = b.enter(region, &types);
+    edges.into_iter().for_each(|(branch, index)| b.set_edge_target(branch, index, block));
     let args = Values::from(b.args(block));
     b.br(target, &args)
 }
