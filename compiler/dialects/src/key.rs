@@ -55,6 +55,18 @@ keys! {
     VAR_CALLEE_TYPE "var_callee_type"
     VOLATILE "volatile_"
 
+    BINDINGS "bindings"
+    COUNT "count"
+    DUMMIES "dummies"
+    ENTRY "entry"
+    FINALS "finals"
+    FLAGS "flags"
+    LENGTH "length"
+    LINK_NAME "link_name"
+    OVERLAY "overlay"
+    PARENT "parent"
+    SYMBOL "symbol"
+
     /// On a module: the target that it was made for.
     TARGET_TRIPLE "llvm.target_triple"
     /// On a parameter: nothing that is written through it is reached in any other way during the call.

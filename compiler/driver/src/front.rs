@@ -2,6 +2,8 @@
 
 #[cfg(feature = "c")]
 use crate::c::read_c;
+#[cfg(feature = "fortran")]
+use crate::fortran::{lower_asr, read_fortran};
 use crate::session::{Session, Step, Stop, refuse};
 use crate::stage::first_stage;
 use crate::{Goal, Input, Language, Stage, Target};
@@ -105,11 +107,12 @@ fn check_target(session: &Session, module: &Module, file: &SourceFile) -> Step {
         .into())
 }
 
-/// All Fortran files together, since they may use each other's modules in any order.
+#[cfg(not(feature = "fortran"))]
 fn read_fortran(_session: &mut Session, _files: &[(Arc<SourceFile>, Language)]) -> Step<Module> {
     refuse("this build has no Fortran front end")
 }
 
+#[cfg(not(feature = "fortran"))]
 fn lower_asr(_session: &mut Session, _module: Module) -> Step<Module> {
     refuse("this build has no Fortran front end")
 }

@@ -4,6 +4,8 @@
 mod back;
 #[cfg(feature = "c")]
 mod c;
+#[cfg(feature = "fortran")]
+mod fortran;
 mod front;
 #[cfg(feature = "native")]
 mod native;

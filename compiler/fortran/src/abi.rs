@@ -167,6 +167,8 @@ entries! {
     FAIL_SHAPE = fail_shape(place: Ptr, dimension: I32, left: Size, right: Size) -> Never;
     /// `malloc` of at least one byte, which fails with "out of memory". Blocks are released by C's `free`.
     ALLOCATE = allocate(bytes: Size) -> Ptr;
+    /// `realloc`, likewise.
+    REALLOCATE = reallocate(block: Ptr, bytes: Size) -> Ptr;
 
     /// Starts a statement: a [`Statement`] with [`flags`]. `*` is unit 5 or 6.
     IO_BEGIN = io_begin(statement: I32, unit: I32, place: Ptr) -> Void;
@@ -226,12 +228,6 @@ entries! {
     /// Undoes `copy_in`: if `data` is a copy, stores it back (where `write_back` is not 0) and frees it.
     COPY_OUT = copy_out(descriptor: Ptr, data: Ptr, write_back: I32) -> Void;
 
-    /// An integer to an integer power, wrapping; negative powers truncate toward zero.
-    POWER_INTEGER = power_integer(base: I64, exponent: I64) -> I64;
-    /// By repeated squaring; a negative power is the reciprocal of the positive one.
-    POWER_REAL4 = power_real4(base: F32, exponent: I64) -> F32;
-    /// As `power_real4`.
-    POWER_REAL8 = power_real8(base: F64, exponent: I64) -> F64;
     /// Stores two `f64`s at `result`. Whole real exponents use repeated squaring.
     POWER_COMPLEX = power_complex(re: F64, im: F64, exponent_re: F64, exponent_im: F64, result: Ptr) -> Void;
     /// Applies a [`ComplexFunction`], and stores two `f64`s at `result`.

@@ -1,6 +1,26 @@
-//! The Fortran front end.
+//! The Fortran front end: [`parse`] each file, [`analyze`] them together into the `asr` stage, and [`lower`] that to
+//! the `mlir` stage.
 
 pub mod abi;
+mod asr;
+pub mod complex;
+mod fold;
+mod lower;
+mod sema;
 mod syntax;
 
 pub use syntax::{Ast, Form, parse};
+
+use terrace_ir::{Context, Module};
+use terrace_source::{Diagnostic, Diagnostics, SourceMap};
+
+/// Checks files, which may use each other's modules in any order. The module is empty if there were errors.
+pub fn analyze(ctx: &Context, files: &[Ast], diagnostics: &mut Diagnostics) -> Module {
+    let program = sema::analyze(files, ctx.target.pointer_bytes() as u8, diagnostics);
+    if diagnostics.has_errors() { Module::default() } else { asr::encode(ctx, &program) }
+}
+
+/// Lowers a module of the `asr` dialect. `checks` adds the run-time checks, whose messages name places in `sources`.
+pub fn lower(ctx: &Context, module: &Module, checks: bool, sources: &SourceMap) -> Result<Module, Diagnostic> {
+    lower::lower(ctx, &asr::decode(ctx, module)?, checks, sources)
+}

@@ -17,7 +17,7 @@ pub use ast::Ast;
 pub use reader::Form;
 
 use std::sync::Arc;
-use terrace_source::{Diagnostics, Files, SourceFile, SourceMap};
+use terrace_source::{Diagnostics, Files, NoFiles, SourceFile, SourceMap};
 
 /// Parses one file and those that it includes. The tree holds what could be read, even after errors.
 pub fn parse(
@@ -30,4 +30,12 @@ pub fn parse(
 ) -> Ast {
     let statements = reader::read(file, form, sources, files, include_dirs, diagnostics);
     cursor::Parser::new(&statements, form, diagnostics).file()
+}
+
+/// Parses free-form text that is part of the compiler, placing all of it at `position`.
+pub fn parse_builtin(text: &str, position: u32, diagnostics: &mut Diagnostics) -> Ast {
+    let mut sources = SourceMap::default();
+    let mut statements = reader::read(&sources.add("", text), Form::Free, &mut sources, &NoFiles, &[], diagnostics);
+    statements.positions.fill(position);
+    cursor::Parser::new(&statements, Form::Free, diagnostics).file()
 }

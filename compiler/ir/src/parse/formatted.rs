@@ -49,7 +49,10 @@ impl<'a> Parser<'a> {
         let infer = |slot: &Slot| slot.rule.infer(ctx, variables).expect("the format gives every type");
         operands.sort_by_key(|operand| operand.0);
         for (slot, name, ty) in operands {
-            state.operands.push(self.resolve(name, ty.unwrap_or_else(|| infer(&def.operands[slot])))?);
+            state.operands.push(match ty.or_else(|| def.operands[slot].rule.infer(ctx, variables)) {
+                Some(ty) => self.resolve(name, ty)?,
+                None => self.resolve_defined(name)?,
+            });
         }
         if !has_result_types {
             state.results.extend(def.results.iter().filter(|slot| slot.arity == Arity::One).map(infer));

@@ -324,6 +324,14 @@ impl<'a> Parser<'a> {
         Ok(value)
     }
 
+    /// Looks up a value whose type is not written, and so must be defined already.
+    pub fn resolve_defined(&mut self, name: Use<'a>) -> Parsed<Value> {
+        match self.scopes.values.get(&name.name) {
+            Some(&(value, _)) => Ok(value),
+            None => error(name.span, format!("{} is not defined before this use", name.name.0)),
+        }
+    }
+
     pub fn resolve_all(&mut self, names: &[Use<'a>], types: &[Type]) -> Parsed<Values> {
         if names.len() != types.len() {
             let span = self.span_from(names.first().map_or(self.span(), |name| name.span));

@@ -1,0 +1,556 @@
+//! References to intrinsic procedures: checks the arguments of a primitive, or expands a formula.
+
+use super::calls::{Actual, Mismatch, arrange, arranged};
+use super::designators::procedure_expr;
+use super::expressions::common_type;
+use super::formulas::{self, Formula};
+use super::scope::Symbol;
+use super::{Analyzer, Checked};
+use crate::abi::ENTRIES;
+use crate::asr::{Action, Base, Class, Expr, Flags, Intrinsic, Op, Owner, ResultRule, Stmt, Type, Variable};
+use crate::syntax::ast::{Ident, StmtKind};
+use std::rc::Rc;
+use terrace_source::Span;
+
+/// Intrinsics that need neither folding nor lowering of their own, with their parameters.
+const SPECIAL: &[(&str, &str)] = &[
+    ("int", "a:irclb kind?:i."),
+    ("real", "a:ircb kind?:i."),
+    ("logical", "l:l kind?:i."),
+    ("aimag", "z:c"),
+    ("kind", "x:ircls"),
+    ("huge", "x:ir"),
+    ("null", "mold?:*"),
+    ("c_loc", "x:*"),
+    ("c_funloc", "x:*"),
+];
+
+/// In a formula, this prefix and a name call that function of the run-time library.
+const RUNTIME_PREFIX: &str = "runtime$";
+
+pub fn exists(name: &str) -> bool {
+    let name = formulas::generic_of(name).map_or(name, |specific| specific.0);
+    Intrinsic::named(name).is_some()
+        || SPECIAL.iter().any(|special| special.0 == name)
+        || formulas::named(name).next().is_some()
+        || name.starts_with(RUNTIME_PREFIX)
+}
+
+/// Whether it is visible without a `USE`.
+pub fn is_global(name: &str) -> bool {
+    exists(name) && !name.contains('$') && !["c_", "ieee_", "compiler_"].iter().any(|prefix| name.starts_with(prefix))
+}
+
+/// Whether it is outside the standard, so that a program's own external procedure of that name comes first.
+pub fn is_extension(name: &str) -> bool {
+    formulas::named(name).any(|formula| formula.is_extension)
+}
+
+pub fn can_be(name: &str, is_subroutine: bool) -> bool {
+    let mut classes = formulas::named(name)
+        .map(|formula| formula.class)
+        .chain(Intrinsic::named(name).map(Intrinsic::class))
+        .peekable();
+    name.starts_with(RUNTIME_PREFIX)
+        || if classes.peek().is_none() {
+            !is_subroutine
+        } else {
+            classes.any(|class| (class == Class::Subroutine) == is_subroutine)
+        }
+}
+
+struct Parameter {
+    name: &'static str,
+    /// After a `?`: empty, or the integer that stands in for an absent argument.
+    default: Option<&'static str>,
+    types: &'static str,
+}
+
+fn parameters(text: &'static str) -> Vec<Parameter> {
+    let parameter = |word: &'static str| {
+        let (name, types) = word.split_once(':').unwrap_or((word, "*"));
+        let (name, default) = name.split_once('?').map_or((name, None), |(name, default)| (name, Some(default)));
+        Parameter { name, default, types }
+    };
+    text.split_whitespace().map(parameter).collect()
+}
+
+fn type_letter(base: Base) -> char {
+    match base {
+        Base::Integer(_) => 'i',
+        Base::Real(_) => 'r',
+        Base::Complex(_) => 'c',
+        Base::Logical(_) => 'l',
+        Base::Character(_) => 's',
+        Base::None => 'b',
+        _ => 'd',
+    }
+}
+
+fn describe_types(letters: &str) -> String {
+    let words = [
+        ('i', "integer"),
+        ('r', "real"),
+        ('c', "complex"),
+        ('l', "logical"),
+        ('s', "character"),
+        ('d', "of derived type"),
+    ];
+    words.iter().filter(|word| letters.contains(word.0)).map(|word| word.1).collect::<Vec<_>>().join(" or ")
+}
+
+impl Analyzer<'_> {
+    /// For each parameter, the position of its argument.
+    fn match_parameters(
+        &self,
+        name: &str,
+        parameters: &[Parameter],
+        actuals: &mut [Actual],
+        span: Span,
+    ) -> Result<Vec<Option<usize>>, Mismatch> {
+        // A logical in the place of DIM is MASK, and the later arguments move along with it.
+        if let Some(dim) = parameters.iter().position(|parameter| parameter.name == "dim")
+            && actuals.get(dim).is_some_and(|actual| actual.keyword.is_none() && actual.value.ty.base.is_logical())
+        {
+            for (actual, parameter) in actuals[dim..].iter_mut().zip(&parameters[dim + 1..]) {
+                actual.keyword.get_or_insert(Ident { name: parameter.name.into(), span });
+            }
+        }
+        let chosen = arrange(parameters.iter().map(|parameter| parameter.name), actuals, name)?;
+        let first = chosen.first().copied().flatten().map_or(Base::None, |first| actuals[first].value.ty.base);
+        for (parameter, index) in parameters.iter().zip(&chosen) {
+            let Some(value) = index.and_then(|index| actuals[index].value.present()) else {
+                if parameter.default.is_some() {
+                    continue;
+                }
+                return Err((span, format!("the argument '{}' of '{name}' is missing", parameter.name)));
+            };
+            let (base, types) = (value.ty.base, parameter.types);
+            let is_boz = matches!((base, &value.op), (Base::None, Op::Integer(_)));
+            let is_alike = type_letter(base) == type_letter(first)
+                && (base.kind().is_some() || self.accepts(first, base) || self.accepts(base, first));
+            let is_mixable = base.is_numeric() && first.is_numeric() && matches!(name, "matmul" | "max" | "min");
+            let wanted = match () {
+                _ if types.ends_with("[]") && value.ty.rank == 0 => "an array".to_owned(),
+                _ if types.ends_with('.') && value.ty.rank > 0 => "a scalar".to_owned(),
+                _ if types.contains('*') || (is_boz && (types.contains('i') || first.is_integer())) => continue,
+                _ if types.contains('=') && (is_alike || is_mixable || first == Base::None) => continue,
+                _ if types.contains('=') => self.program.describe(first),
+                _ if types.contains(type_letter(base)) => continue,
+                _ => describe_types(types),
+            };
+            return Err((
+                value.span,
+                format!(
+                    "the argument '{}' of '{name}' must be {wanted}, not {}",
+                    parameter.name,
+                    self.describe(value.ty)
+                ),
+            ));
+        }
+        Ok(chosen)
+    }
+
+    /// The arguments in order, with those that must share a type converted to it.
+    fn ordered(
+        &mut self,
+        parameters: &[Parameter],
+        actuals: Vec<Actual>,
+        chosen: &[Option<usize>],
+    ) -> Checked<Vec<Expr>> {
+        let mut values = arranged(actuals, chosen);
+        let shares = |index: usize| index == 0 || parameters[index].types.contains('=');
+        let shared = (0..values.len())
+            .filter(|&index| shares(index))
+            .map(|index| values[index].ty.base)
+            .filter(|&base| base != Base::None);
+        let common = shared.reduce(|a, b| common_type(a, b).unwrap_or(a));
+        for (index, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
+            let is_boz =
+                matches!((value.ty.base, &value.op), (Base::None, Op::Integer(_))) && !parameter.types.contains('b');
+            let base = match common.filter(|common| shares(index) && common.kind().is_some()) {
+                _ if value.is_absent() => {
+                    *value = parameter
+                        .default
+                        .and_then(|default| default.parse().ok())
+                        .map_or(Expr::absent(), |n| Expr::integer(n, Span::NONE));
+                    continue;
+                }
+                Some(common) => common,
+                None if is_boz => Base::INTEGER,
+                None => continue,
+            };
+            *value = self.convert(std::mem::replace(value, Expr::absent()), base)?;
+        }
+        Ok(values)
+    }
+
+    fn arguments_of(
+        &mut self,
+        name: &str,
+        parameters: &[Parameter],
+        mut actuals: Vec<Actual>,
+        span: Span,
+    ) -> Checked<Vec<Expr>> {
+        let chosen = self
+            .match_parameters(name, parameters, &mut actuals, span)
+            .map_err(|(span, message)| self.error(span, message))?;
+        self.ordered(parameters, actuals, &chosen)
+    }
+
+    /// The first formula of this name that fits, with its arguments.
+    fn choose_formula(
+        &mut self,
+        name: &str,
+        is_subroutine: bool,
+        actuals: &mut Vec<Actual>,
+        span: Span,
+    ) -> Checked<Option<(&'static Formula, Vec<(&'static str, Expr)>)>> {
+        let mut mismatch = None;
+        for formula in formulas::named(name).filter(|formula| (formula.class == Class::Subroutine) == is_subroutine) {
+            let parameters = parameters(formula.parameters);
+            match self.match_parameters(name, &parameters, actuals, span) {
+                Ok(chosen) => {
+                    let values = self.ordered(&parameters, std::mem::take(actuals), &chosen)?;
+                    return Ok(Some((
+                        formula,
+                        parameters.iter().map(|parameter| parameter.name).zip(values).collect(),
+                    )));
+                }
+                Err(why) => mismatch = Some(why),
+            }
+        }
+        match mismatch.filter(|_| Intrinsic::named(name).is_none()) {
+            Some((span, message)) => self.fail(span, message),
+            None => Ok(None),
+        }
+    }
+
+    pub fn intrinsic_function(&mut self, name: &str, mut actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
+        let name = formulas::generic_of(name).map_or(name, |specific| specific.0);
+        if let Some((formula, arguments)) = self.choose_formula(name, false, &mut actuals, span)? {
+            return self.expand(formula, arguments, span);
+        }
+        if let Some(&(_, text)) = SPECIAL.iter().find(|special| special.0 == name) {
+            let args = self.arguments_of(name, &parameters(text), actuals, span)?;
+            return self.special(name, args, span);
+        }
+        match Intrinsic::named(name) {
+            Some(intrinsic @ (Intrinsic::Max | Intrinsic::Min)) if actuals.len() > 2 => {
+                self.extremum(intrinsic, actuals, span)
+            }
+            Some(intrinsic) if intrinsic.class() != Class::Subroutine => self.primitive(intrinsic, actuals, span),
+            _ => self.runtime_call(name, actuals, span),
+        }
+    }
+
+    fn runtime_call(&mut self, name: &str, actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
+        use crate::abi::Scalar;
+        let wanted = name.strip_prefix(RUNTIME_PREFIX);
+        let Some(entry) =
+            ENTRIES.iter().find(|entry| wanted.is_some() && entry.symbol.strip_prefix("_fortran_") == wanted)
+        else {
+            return self.fail(
+                span,
+                format!(
+                    "'{name}' is not this kind of procedure: a subroutine needs CALL, and a function cannot have it"
+                ),
+            );
+        };
+        let base = match entry.result {
+            Scalar::I32 => Base::Integer(4),
+            Scalar::I64 => Base::Integer(8),
+            Scalar::F32 => Base::Real(4),
+            Scalar::F64 => Base::Real(8),
+            Scalar::Size | Scalar::Ptr => self.program.size_type(),
+            Scalar::Void | Scalar::Never => Base::None,
+        };
+        actuals.iter().for_each(|actual| self.note_may_be_set(&actual.value));
+        Ok(Expr::new(Op::Runtime(entry), base.scalar(), span, actuals.into_iter().map(|actual| actual.value).collect()))
+    }
+
+    fn special(&mut self, name: &str, mut args: Vec<Expr>, span: Span) -> Checked<Expr> {
+        let value = args.remove(0);
+        let Type { base, rank } = value.ty;
+        let default = match (name, base) {
+            ("kind", _) => return Ok(Expr::integer(base.kind().unwrap_or(4).into(), span)),
+            ("huge", _) => return Ok(Expr::leaf(base.largest().unwrap_or(Op::Absent), base, span)),
+            ("null", _) => return Ok(Expr::new(Op::Null, value.ty, span, Vec::new())),
+            ("c_loc" | "c_funloc", _) => return self.c_address(name, value, span),
+            ("aimag", Base::Complex(kind)) => {
+                let part = self.node(Op::ImaginaryPart, Base::Real(kind).ranked(rank), span, vec![value]);
+                return Ok(self.node(Op::Parentheses, part.ty, span, vec![part]));
+            }
+            ("real", Base::Complex(kind)) => Base::Real(kind),
+            ("real", _) => Base::Real(4),
+            ("int", _) => Base::INTEGER,
+            _ => Base::LOGICAL,
+        };
+        self.check_value(&value)?;
+        let wanted = self.result_kind(default, &args[0])?;
+        Ok(if wanted == base {
+            self.node(Op::Parentheses, value.ty, span, vec![value])
+        } else {
+            Expr { span, ..self.convert(value, wanted)? }
+        })
+    }
+
+    fn c_address(&mut self, name: &str, value: Expr, span: Span) -> Checked<Expr> {
+        let module = self.module_scope(&Ident { name: "iso_c_binding".into(), span }, true)?;
+        let type_name = Ident { name: if name == "c_loc" { "c_ptr" } else { "c_funptr" }.into(), span };
+        let id = self.in_scope(module, |this| this.named_type(&type_name))?;
+        let address = self.primitive(Intrinsic::Loc, vec![Actual::positional(value)], span)?;
+        self.structure_constructor(id, vec![Actual::positional(address)], span)
+    }
+
+    fn result_kind(&mut self, default: Base, kind: &Expr) -> Checked<Base> {
+        let Some(kind) = kind.present() else { return Ok(default) };
+        let value = self.require_integer(kind)?;
+        self.with_kind(default, value, kind.span)
+    }
+
+    /// `MAX` or `MIN` of more than two arguments, of which the later ones may be absent.
+    fn extremum(&mut self, intrinsic: Intrinsic, mut actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
+        let mut result = actuals.remove(0).value;
+        for Actual { value, .. } in actuals.into_iter().filter(|actual| !actual.value.is_absent()) {
+            let (test, before) = (self.presence(&value), result.clone());
+            result = self.primitive(intrinsic, [result, value].map(Actual::positional).into(), span)?;
+            if let Some(test) = test.filter(|_| before.ty == result.ty) {
+                result = Expr::new(Op::Conditional, result.ty, span, vec![test, result, before]);
+            }
+        }
+        Ok(result)
+    }
+
+    /// `PRESENT(value)`, if it is an optional dummy argument.
+    fn presence(&self, value: &Expr) -> Option<Expr> {
+        let is_optional = matches!(value.op, Op::Variable(id) if self.program[id].is(Flags::OPTIONAL));
+        is_optional.then(|| {
+            Expr::new(Op::Intrinsic(Intrinsic::Present), Base::LOGICAL.scalar(), value.span, vec![value.clone()])
+        })
+    }
+
+    fn primitive(&mut self, intrinsic: Intrinsic, mut actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
+        if let (Intrinsic::Allocated, Some(only)) = (intrinsic, actuals.first_mut()) {
+            only.keyword = None;
+        }
+        let parameters = parameters(intrinsic.parameters());
+        let mut args = self.arguments_of(intrinsic.name(), &parameters, actuals, span)?;
+        let kind = parameters
+            .iter()
+            .position(|parameter| parameter.name == "kind")
+            .map_or(Expr::absent(), |at| args.remove(at));
+        if matches!(intrinsic.class(), Class::Elemental | Class::Transformational) {
+            for arg in args.iter_mut().filter(|arg| !arg.is_absent()) {
+                self.check_value(arg)?;
+                *arg = self.typed(std::mem::replace(arg, Expr::absent()))?;
+            }
+        }
+        let first = args[0].ty.base;
+        let base = match (intrinsic.result_rule(), first) {
+            (ResultRule::Magnitude, Base::Complex(kind)) => Base::Real(kind),
+            (ResultRule::Same | ResultRule::Magnitude, _) => first,
+            (ResultRule::Complex, _) => Base::Complex(first.kind().unwrap_or(4)),
+            (ResultRule::Integer, _) => self.result_kind(Base::INTEGER, &kind)?,
+            (ResultRule::Address, _) => self.program.size_type(),
+            (ResultRule::Logical, _) => Base::LOGICAL,
+            (ResultRule::Character, _) => self.result_kind(Base::CHARACTER, &kind)?,
+            (ResultRule::Second, _) => args[1].ty.base,
+            (ResultRule::Nothing, _) => Base::None,
+        };
+        let rank = if intrinsic.class() == Class::Elemental {
+            self.conform(&args, span)?
+        } else {
+            self.result_rank(intrinsic, &args, span)?
+        };
+        Ok(self.node(Op::Intrinsic(intrinsic), base.ranked(rank), span, args))
+    }
+
+    /// The rank of an inquiry or transformation, once its arguments' own rules are checked.
+    fn result_rank(&mut self, intrinsic: Intrinsic, args: &[Expr], span: Span) -> Checked<u8> {
+        use Intrinsic::*;
+        let (first, rank, name) = (&args[0], args[0].ty.rank, intrinsic.name());
+        let dim = intrinsic
+            .parameters()
+            .split(' ')
+            .position(|word| word.starts_with("dim"))
+            .and_then(|at| args[at].present());
+        let limit = i64::from(rank) + i64::from(intrinsic == Spread);
+        if let Some(dim) = dim.filter(|dim| dim.as_integer().is_some_and(|dim| !(1..=limit).contains(&dim))) {
+            return self.fail(dim.span, format!("DIM must be from 1 to {limit} here"));
+        }
+        let needs = |this: &mut Self, is_met: bool, what: &str| {
+            if is_met { Ok(()) } else { this.fail(span, format!("'{name}' needs {what}")) }
+        };
+        let is_slice = |other: &Expr| other.ty.rank == 0 || other.ty.rank + 1 == rank;
+        Ok(match intrinsic {
+            Allocated => {
+                needs(self, self.program.has(first, Flags::ALLOCATABLE), "an ALLOCATABLE variable").map(|()| 0)?
+            }
+            Associated => {
+                needs(self, self.program.has(first, Flags::POINTER) || first.op == Op::Null, "a POINTER").map(|()| 0)?
+            }
+            Present => needs(self, self.presence(first).is_some(), "an OPTIONAL dummy argument").map(|()| 0)?,
+            MoveAlloc => {
+                let fits = args.iter().all(|arg| self.program.has(arg, Flags::ALLOCATABLE)) && rank == args[1].ty.rank;
+                needs(
+                    self,
+                    fits && self.accepts(args[1].ty.base, first.ty.base),
+                    "two ALLOCATABLE variables of one type and rank",
+                )?;
+                args.iter().try_for_each(|arg| self.check_definable(arg, true)).map(|()| 0)?
+            }
+            PointAt => {
+                let has_shape = (args[1].ty.rank > 0) != args[2].is_absent();
+                needs(
+                    self,
+                    self.program.has(&args[1], Flags::POINTER) && has_shape,
+                    "a POINTER, with SHAPE if it is an array",
+                )?;
+                self.check_definable(&args[1], true).map(|()| 0)?
+            }
+            Size | Ubound | Shape if dim.is_none() && rank != Type::ASSUMED_RANK => {
+                self.check_value(first).map(|()| u8::from(intrinsic != Size))?
+            }
+            Shape | Lbound | Ubound => dim.is_none().into(),
+            _ if intrinsic.is_reduction() || intrinsic.is_location() => {
+                self.conform([first].into_iter().chain(args.get(2)), span)?;
+                if dim.is_some() { rank - 1 } else { intrinsic.is_location().into() }
+            }
+            Matmul => {
+                let other = args[1].ty.rank;
+                needs(self, rank.max(other) == 2, "two matrices, or a matrix and a vector")?;
+                let inner = self.program.known_shape(first).pop().flatten().zip(self.program.known_shape(&args[1])[0]);
+                needs(
+                    self,
+                    inner.is_none_or(|(a, b)| a == b),
+                    "the last extent of its first argument to equal the first of its second",
+                )?;
+                rank + other - 2
+            }
+            Transpose => needs(self, rank == 2, "an array of rank 2").map(|()| 2)?,
+            Reshape => {
+                let count = self
+                    .program
+                    .known_size(&args[1])
+                    .filter(|count| (1..=Type::MAX_RANK.into()).contains(count) && args[1].ty.rank == 1);
+                needs(self, count.is_some(), "a SHAPE vector of constant size")?;
+                let wanted = crate::fold::elements(&args[1])
+                    .iter()
+                    .try_fold(1i64, |size, extent| size.checked_mul(extent.as_integer()?));
+                let is_short = wanted.zip(self.program.known_size(first)).is_some_and(|(wanted, given)| given < wanted);
+                needs(self, !is_short || !args[2].is_absent(), "as many elements as SHAPE asks for, or PAD")?;
+                count.unwrap_or(1) as u8
+            }
+            Spread => needs(self, rank < Type::MAX_RANK, "an array of lower rank").map(|()| rank + 1)?,
+            Pack => self.conform(&args[..2], span).map(|_| 1)?,
+            Unpack => needs(self, rank == 1, "a VECTOR of rank 1").and_then(|()| self.conform(&args[1..], span))?,
+            Cshift | Eoshift => {
+                needs(self, args[1..].iter().all(is_slice), "a SHIFT and BOUNDARY that are scalars or of one rank less")
+                    .map(|()| rank)?
+            }
+            Transfer => (args[1].ty.rank > 0 || !args[2].is_absent()).into(),
+            Loc => {
+                self.note_may_be_set(first);
+                0
+            }
+            _ => 0,
+        })
+    }
+
+    fn expand(&mut self, formula: &Formula, arguments: Vec<(&str, Expr)>, span: Span) -> Checked<Expr> {
+        let unit = self.builtin(&format!("r={}", formula.text), span);
+        let Some(StmtKind::Assign { value, .. }) = unit.body.first().map(|statement| &statement.kind) else {
+            return self.fail(span, "the formula of this intrinsic is faulty");
+        };
+        self.in_new_scope(None, |this| {
+            let mut bindings = Vec::new();
+            for (name, argument) in arguments {
+                let name = Ident { name: name.into(), span };
+                if formula.class == Class::Elemental {
+                    this.check_value(&argument)?;
+                    this.bind_operand(&name, argument, &mut bindings);
+                } else {
+                    this.define(&name, Symbol::Alias(Rc::new(argument)));
+                }
+            }
+            let body = this.expression(value)?;
+            this.let_expression(body, bindings, span)
+        })
+    }
+
+    pub fn intrinsic_subroutine(
+        &mut self,
+        name: &str,
+        mut actuals: Vec<Actual>,
+        span: Span,
+        out: &mut Vec<Stmt>,
+    ) -> Checked<()> {
+        if let Some((formula, arguments)) = self.choose_formula(name, true, &mut actuals, span)? {
+            self.expand_statements(formula.text, arguments, span, out);
+            return Ok(());
+        }
+        let call = match Intrinsic::named(name).filter(|intrinsic| intrinsic.class() == Class::Subroutine) {
+            Some(intrinsic) => self.primitive(intrinsic, actuals, span)?,
+            None => self.runtime_call(name, actuals, span)?,
+        };
+        out.push(Stmt::new(Action::Evaluate, span, vec![call]));
+        Ok(())
+    }
+
+    /// Analyses lines of Fortran in which names stand for the arguments. A line runs only if all the arguments
+    /// that it names are present.
+    pub fn expand_statements(&mut self, text: &str, arguments: Vec<(&str, Expr)>, span: Span, out: &mut Vec<Stmt>) {
+        self.in_new_scope(None, |this| {
+            for (name, argument) in &arguments {
+                this.define(&Ident { name: (*name).into(), span }, Symbol::Alias(Rc::new(argument.clone())));
+            }
+            for line in text.lines() {
+                let is_named = |name: &str| {
+                    line.split(|letter: char| !letter.is_alphanumeric() && !"_$".contains(letter))
+                        .any(|word| word == name)
+                };
+                let named: Vec<&Expr> =
+                    arguments.iter().filter(|argument| is_named(argument.0)).map(|argument| &argument.1).collect();
+                if named.iter().all(|argument| !argument.is_absent()) {
+                    let unit = this.builtin(line, span);
+                    let body = this.block(&unit.body);
+                    let tests = named.into_iter().filter_map(|argument| this.presence(argument));
+                    out.extend(
+                        tests.fold(body, |body, test| vec![Stmt::with_body(Action::If, span, vec![test], body)]),
+                    );
+                }
+            }
+        });
+    }
+
+    /// A function that applies a specific intrinsic, for use as an actual argument or a pointer's target.
+    pub fn intrinsic_as_procedure(&mut self, name: &Ident) -> Checked<Expr> {
+        let (span, Some((base, count))) = (name.span, formulas::specific_signature(&name.name)) else {
+            return self.fail(name.span, format!("the intrinsic '{}' cannot be passed as a procedure", name.name));
+        };
+        let unique = Ident { name: format!("{}.{}", name.name, self.program.procedures.len()).into(), span };
+        let id = self.new_procedure(&unique, Owner::Global, Flags::DEFINED | Flags::PURE);
+        (self.program[id].name, self.program[id].owner) = (name.name.clone(), Owner::Global);
+        let scope =
+            self.scopes.push(super::scope::Scope::new(super::scope::ScopeKind::Construct, None, Owner::Procedure(id)));
+        self.in_scope(scope, |this| {
+            let mut actuals = Vec::new();
+            for dummy in &["x", "y"][..count] {
+                let mut variable =
+                    Variable::new((*dummy).into(), span, this.owner(), base.scalar(), Flags::DUMMY | Flags::IN);
+                if base.is_character() {
+                    variable.length = Expr::leaf(Op::Star, Base::None, span);
+                }
+                let variable = this.add_variable(variable);
+                this.program[id].dummies.push(variable);
+                actuals.push(Actual::positional(this.variable(variable, span)));
+            }
+            let value = this.intrinsic_function(&name.name, actuals, span)?;
+            let result = this.temporary(name, value.ty, Flags::RESULT);
+            this.program[id].result = result.whole();
+            this.program[id].body = vec![Stmt::new(Action::Assign, span, vec![result, value])];
+            Ok(procedure_expr(id, id, span))
+        })
+    }
+}

@@ -1,0 +1,66 @@
+//! Warnings about local variables that are never used, or used but never given a value.
+
+use super::Analyzer;
+use super::scope::{State, Symbol};
+use crate::asr::{Class, Expr, Flags, Op, ProcId, VarId};
+use rustc_hash::FxHashSet;
+use terrace_source::Diagnostic;
+
+#[derive(Clone, Copy, Default)]
+pub struct Usage {
+    pub is_named: bool,
+    /// Whether anything might define it.
+    pub may_be_set: bool,
+}
+
+impl Analyzer<'_> {
+    pub fn note_may_be_set(&mut self, designator: &Expr) {
+        if let Some(root) = designator.root() {
+            self.usage[root].may_be_set = true;
+        }
+    }
+
+    pub fn warn_about_variables(&mut self, procedure: ProcId) {
+        if self.diagnostics.has_errors() || !self.program[procedure].is(Flags::DEFINED) {
+            return;
+        }
+        let mut never_set = FxHashSet::default();
+        for &entity in &self.scopes[self.scope].entities {
+            let State::Resolved(Symbol::Variable(id)) = self.entities[entity].state else { continue };
+            let (variable, usage) = (&self.program[id], self.usage[id]);
+            if variable.is(Flags::DUMMY | Flags::RESULT | Flags::PARAMETER) || variable.overlay.is_some() {
+                continue;
+            }
+            if !usage.is_named {
+                self.diagnostics.push(Diagnostic::warning(variable.span, format!("'{}' is never used", variable.name)));
+            } else if !usage.may_be_set
+                && variable.ty.base.kind().is_some()
+                && !variable.is(Flags::SAVE | Flags::TARGET)
+            {
+                never_set.insert(id);
+            }
+        }
+        if never_set.is_empty() {
+            return;
+        }
+        let mut reads = Vec::new();
+        for statement in &self.program[procedure].body {
+            statement.any(&mut |statement| {
+                statement.args.iter().for_each(|arg| first_reads(arg, &mut never_set, &mut reads));
+                false
+            });
+        }
+        for read in reads {
+            let message = format!("'{}' is used but never given a value", self.program.designator_name(&read));
+            self.diagnostics.push(Diagnostic::warning(read.span, message));
+        }
+    }
+}
+
+fn first_reads(expr: &Expr, wanted: &mut FxHashSet<VarId>, reads: &mut Vec<Expr>) {
+    match expr.op {
+        Op::Variable(id) if wanted.remove(&id) => reads.push(expr.clone()),
+        Op::Intrinsic(intrinsic) if intrinsic.class() == Class::Inquiry => {}
+        _ => expr.args.iter().for_each(|arg| first_reads(arg, wanted, reads)),
+    }
+}
