@@ -14,11 +14,13 @@ macro_rules! keys {
 }
 
 keys! {
+    ADDR_SPACE "addr_space"
     ALIGNMENT "alignment"
     ARG_ATTRS "arg_attrs"
     CALLEE "callee"
     CASES "cases"
     CASE_VALUES "case_values"
+    CCONV "CConv"
     CONDITION "condition"
     CONSTANT "constant"
     ELEM_TYPE "elem_type"
@@ -40,6 +42,7 @@ keys! {
     MSG "msg"
     NAME "name"
     OVERFLOW_FLAGS "overflowFlags"
+    ORDERING "ordering"
     POSITION "position"
     PREDICATE "predicate"
     PUNCTUATION "punctuation"
@@ -49,10 +52,13 @@ keys! {
     STEP "step"
     STRING_LITERAL "stringLiteral"
     SYM_VISIBILITY "sym_visibility"
+    TAIL_CALL_KIND "TailCallKind"
     TYPE "type"
+    UNNAMED_ADDR "unnamed_addr"
     UPPER_BOUND_MAP "upperBoundMap"
     VALUE "value"
     VAR_CALLEE_TYPE "var_callee_type"
+    VISIBILITY "visibility_"
     VOLATILE "volatile_"
 
     BINDINGS "bindings"

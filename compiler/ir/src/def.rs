@@ -180,6 +180,8 @@ pub fn slot_ranges(slots: &[Slot], count: usize) -> Option<impl Iterator<Item = 
 pub enum AttrForm {
     /// Anything, in its own syntax.
     Any,
+    /// Anything, but left out when it has this text: a default that only the generic syntax spells out.
+    Default(&'static str),
     /// Present or not; written as the attribute's name, less any trailing `_`.
     Flag,
     /// An `i64`, written without its type.

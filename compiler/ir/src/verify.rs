@@ -239,7 +239,7 @@ impl Rule {
 fn has_form(ctx: &Context, attr: Attr, form: AttrForm) -> bool {
     let kind = ctx.attr_kind(attr);
     match form {
-        AttrForm::Any => true,
+        AttrForm::Any | AttrForm::Default(_) => true,
         AttrForm::Flag => attr == Attr::UNIT,
         AttrForm::Int => matches!(kind, AttrKind::Int(..)),
         AttrForm::Ints => matches!(kind, AttrKind::IntArray { .. }),

@@ -35,10 +35,14 @@ const COMPARABLE: Class =
 const SCALAR_INT: Class = Class { name: "an integer", test: |ctx, ty| ctx.int_bits(ty).is_some() };
 
 const LINKAGE: AttrDef = allowed(key::LINKAGE, AttrForm::Enum { words: LINKAGES, wrapper: "llvm.linkage" });
+const CCONV: AttrDef = allowed(key::CCONV, AttrForm::Default("#llvm.cconv<ccc>"));
+const VISIBILITY: AttrDef = allowed(key::VISIBILITY, AttrForm::Default("0 : i64"));
+const UNNAMED_ADDR: AttrDef = allowed(key::UNNAMED_ADDR, AttrForm::Default("0 : i64"));
 const ALIGNMENT: AttrDef = allowed(key::ALIGNMENT, AttrForm::Int);
 const FASTMATH: AttrDef =
     allowed(key::FASTMATH_FLAGS, AttrForm::Bits { words: arith::FASTMATH_WORDS, wrapper: "llvm.fastmath" });
-const ACCESS: &[AttrDef] = &[allowed(key::VOLATILE, AttrForm::Flag), ALIGNMENT];
+const ACCESS: &[AttrDef] =
+    &[allowed(key::VOLATILE, AttrForm::Flag), ALIGNMENT, allowed(key::ORDERING, AttrForm::Default("0 : i64"))];
 const POSITION: &[AttrDef] = &[required(key::POSITION, AttrForm::Ints)];
 const ZERO_POISON: &[AttrDef] = &[required(key::IS_ZERO_POISON, AttrForm::Int)];
 
@@ -59,11 +63,12 @@ const VA_LIST: OpDef = op(&[one("list", PTR)], &[]).syntax("%list attrs : type(%
 dialect! { 9 "llvm";
     FUNC "func" op(&[], &[]).regions(1).with(Traits::ISOLATED).custom(parse_func, print_func).verify(func::verify_func).attrs(&[
             required(key::SYM_NAME, AttrForm::Name), required(key::FUNCTION_TYPE, AttrForm::Type), LINKAGE,
-            allowed(key::ARG_ATTRS, AttrForm::Any), allowed(key::RES_ATTRS, AttrForm::Any)]),
+            allowed(key::ARG_ATTRS, AttrForm::Any), allowed(key::RES_ATTRS, AttrForm::Any), CCONV, VISIBILITY, UNNAMED_ADDR]),
         "A function, or its declaration if it has no body.";
     GLOBAL "mlir.global" op(&[], &[]).regions(1).with(Traits::ISOLATED).custom(parse_global, print_global).verify(verify_global).attrs(&[
             required(key::SYM_NAME, AttrForm::Name), required(key::GLOBAL_TYPE, AttrForm::Type), LINKAGE, ALIGNMENT,
-            allowed(key::CONSTANT, AttrForm::Flag), allowed(key::VALUE, AttrForm::Any)]),
+            allowed(key::CONSTANT, AttrForm::Flag), allowed(key::VALUE, AttrForm::Any), VISIBILITY, UNNAMED_ADDR,
+            allowed(key::ADDR_SPACE, AttrForm::Default("0 : i32"))]),
         "Static data, given by a value or by a region that computes it; with neither, a declaration.";
     CONSTANT "mlir.constant" NULLARY.attrs(&[required(key::VALUE, AttrForm::Any)]).syntax("($value) attrs : T").verify(verify_constant),
         "A number, or a vector or array of numbers.";
@@ -74,7 +79,8 @@ dialect! { 9 "llvm";
         .syntax("$global_name attrs : type(results)").verify(verify_addressof), "The address of a global or a function.";
 
     CALL "call" op(&[many("operands", ANY)], &[many("result", ANY)]).custom(parse_call, print_call).verify(verify_call)
-        .attrs(&[allowed(key::CALLEE, AttrForm::SymbolRef), allowed(key::VAR_CALLEE_TYPE, AttrForm::Type), FASTMATH]),
+        .attrs(&[allowed(key::CALLEE, AttrForm::SymbolRef), allowed(key::VAR_CALLEE_TYPE, AttrForm::Type), FASTMATH, CCONV,
+            allowed(key::TAIL_CALL_KIND, AttrForm::Default("#llvm.tailcallkind<none>"))]),
         "Calls a function by name, or the one that the first operand points to.";
     RETURN "return" op(&[many("value", ANY)], &[]).with(Traits::TERMINATOR).syntax("attrs {?%value : type(%value)?}").verify(verify_return), "Returns from the function.";
     BR "br" cf::JUMP, "Jumps to a block.";

@@ -157,7 +157,7 @@ impl<'a> Parser<'a> {
     pub fn attr_in_form(&mut self, attr: &AttrDef) -> Parsed<Attr> {
         let (ctx, span) = (self.ctx, self.span());
         Ok(match attr.form {
-            AttrForm::Any | AttrForm::Map => self.attr()?,
+            AttrForm::Any | AttrForm::Default(_) | AttrForm::Map => self.attr()?,
             AttrForm::Flag => self.expect(ctx.name(attr.key).trim_end_matches('_')).map(|()| Attr::UNIT)?,
             AttrForm::Int => ctx.int_attr(Type::I64, self.integer()?),
             AttrForm::Ints if self.at("]") || self.at(")") => ctx.ints_attr(Type::I64, &[]),

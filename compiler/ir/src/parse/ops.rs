@@ -172,7 +172,7 @@ impl<'a> Parser<'a> {
         if self.at("<") { self.within("<>", Self::dict) } else { Ok(Vec::new()) }
     }
 
-    /// Turns `#arith.overflow<nsw>` and its like into the small integers that ops hold, and drops empty flags.
+    /// Turns `#arith.overflow<nsw>` and its like into the small integers that ops hold, and drops defaults.
     fn normalize_attrs(&self, def: &OpDef, state: &mut OpState) {
         state.attrs.retain(|(key, value)| {
             let Some(form) = def.attr(*key).map(|attr| attr.form) else { return true };
@@ -181,7 +181,11 @@ impl<'a> Parser<'a> {
                     params.iter().filter_map(|&param| Some(self.ctx.name(self.ctx.as_symbol(param)?))).collect();
                 *value = form.value_of(&words).unwrap_or(*value);
             }
-            !(matches!(form, AttrForm::Bits { .. }) && *value == Attr::small(0))
+            match form {
+                AttrForm::Bits { .. } => *value != Attr::small(0),
+                AttrForm::Default(text) => print::attr_text(self.ctx, *value) != text,
+                _ => true,
+            }
         });
     }
 
