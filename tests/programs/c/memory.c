@@ -13,7 +13,7 @@ static void absorb(const unsigned char *bytes, size_t size) {
 static int sign(int value) { return (value > 0) - (value < 0); }
 
 static void moves(void) {
-    static unsigned char room[6000];
+    static _Alignas(4096) unsigned char room[6000];
     for (int size = 0; size < 2600; size += size < 140 ? 1 : 409)
         for (int from = 0; from < 70; from += 9) {
             for (int i = 0; i < 2 * size + 160; i++) room[i] = i % 251 + 1;
@@ -22,6 +22,9 @@ static void moves(void) {
             hash += sign(memcmp(room + from, room + size + 80, size + 1));
             room[from + size] = 0;
             hash += strlen((char *)room + from) + !memchr(room + from, 90, size) + !strchr((char *)room + from, 77);
+            memcpy(room + 4090 - size / 2, room + from, size + 1);
+            room[4090] += from % 2;
+            hash += sign(strcmp((char *)room + from, (char *)room + 4090 - size / 2));
             absorb(room, 2 * size + 160);
             memset(room + from, size, size);
             absorb(room, size + 80);

@@ -9,8 +9,10 @@
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every function here takes raw pointers from C")]
 
 mod assert;
+mod chunk;
 mod ctype;
 mod errno;
+mod exponential;
 mod global;
 mod heap;
 mod math;

@@ -1,9 +1,14 @@
-//! `<math.h>`: the `libm` crate under C's names. `long double` is `double`.
+//! `<math.h>`: the `libm` crate, and our own exponentials, under C's names. `long double` is `double`.
 
 use core::ffi::{c_char, c_int, c_long};
 
+mod functions {
+    pub use crate::exponential::{exp, expf, log, logf, pow, powf};
+    pub use libm::*;
+}
+
 /// Exports `NAME`, `NAMEl` and `NAMEf`. In the signature and the body, `Real` is the floating-point type, and `f` is
-/// the `libm` function of that precision.
+/// the function of that precision.
 macro_rules! export {
     ($($name:ident = $double:ident / $single:ident),+; $parameters:tt -> $result:ty, |$f:ident| $body:expr) => {
         $(
@@ -20,7 +25,7 @@ macro_rules! export {
             type Real = $real;
             #[unsafe(export_name = concat!(stringify!($name), $suffix))]
             unsafe extern "C" fn exported $parameters -> $result {
-                let $f = libm::$function;
+                let $f = functions::$function;
                 $body
             }
         };

@@ -1,14 +1,8 @@
 //! `memcpy` and its family. Short lengths take a few overlapping loads and stores, with no loop.
 
+use crate::chunk::{CHUNK_SIZE, Chunk, first_marked, scan};
 use core::ffi::c_int;
 use core::ptr::null_mut;
-
-#[cfg(target_arch = "x86_64")]
-type Chunk = core::arch::x86_64::__m128i;
-#[cfg(target_arch = "aarch64")]
-type Chunk = core::arch::aarch64::uint8x16_t;
-#[cfg(target_arch = "wasm32")]
-type Chunk = core::arch::wasm32::v128;
 
 #[inline(always)]
 unsafe fn load<T>(from: *const u8, offset: usize) -> T {
@@ -43,7 +37,7 @@ mod long {
     }
 
     pub unsafe fn fill(to: *mut u8, pattern: super::Chunk, size: usize) {
-        to.write_bytes(core::arch::wasm32::u8x16_extract_lane::<0>(pattern), size); // One `memory.fill`.
+        to.write_bytes(pattern.first(), size); // One `memory.fill`.
     }
 }
 
@@ -97,8 +91,7 @@ mod long {
     pub unsafe fn fill(to: *mut u8, pattern: Chunk, size: usize) {
         #[cfg(target_arch = "x86_64")]
         if size >= STRING_INSTRUCTION_SIZE {
-            let byte = core::arch::x86_64::_mm_cvtsi128_si32(pattern);
-            return asm!("rep stosb", inout("rdi") to => _, in("eax") byte, inout("rcx") size => _);
+            return asm!("rep stosb", inout("rdi") to => _, in("al") pattern.first(), inout("rcx") size => _);
         }
         (0..size - STEP).step_by(STEP).for_each(|offset| store_step(to, offset, (pattern, pattern)));
         store_step(to, size - STEP, (pattern, pattern));
@@ -131,8 +124,7 @@ unsafe extern "C" fn memmove(to: *mut u8, from: *const u8, size: usize) -> *mut 
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn memset(to: *mut u8, byte: c_int, size: usize) -> *mut u8 {
-    let word = repeated(byte as u8);
-    let chunk = core::mem::transmute::<[u64; 2], Chunk>([word; 2]);
+    let (word, chunk) = (u64::from_ne_bytes([byte as u8; 8]), Chunk::repeated(byte as u8));
     match size {
         33.. => long::fill(to, chunk, size),
         16.. => fill_ends(to, chunk, size),
@@ -148,13 +140,12 @@ unsafe extern "C" fn memset(to: *mut u8, byte: c_int, size: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn memcmp(left: *const u8, right: *const u8, size: usize) -> c_int {
     let mut at = 0;
-    while at + 8 <= size {
-        let difference = load::<u64>(left, at) ^ load::<u64>(right, at);
-        if difference != 0 {
-            at += difference.trailing_zeros() as usize / 8;
+    while at + CHUNK_SIZE <= size {
+        if let Some(found) = first_marked(Chunk::read(left.add(at)).unequal(Chunk::read(right.add(at)))) {
+            at += found;
             break;
         }
-        at += 8;
+        at += CHUNK_SIZE;
     }
     (at..size).map(|at| c_int::from(*left.add(at)) - c_int::from(*right.add(at))).find(|&order| order != 0).unwrap_or(0)
 }
@@ -166,40 +157,6 @@ unsafe extern "C" fn bcmp(left: *const u8, right: *const u8, size: usize) -> c_i
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn memchr(start: *const u8, byte: c_int, size: usize) -> *mut u8 {
-    let at = scan(start, size, |word| zero_bytes(word ^ repeated(byte as u8)));
+    let at = scan(start, size, |chunk| chunk.equal(Chunk::repeated(byte as u8)));
     if at < size { start.add(at).cast_mut() } else { null_mut() }
-}
-
-pub const fn repeated(byte: u8) -> u64 {
-    byte as u64 * 0x0101_0101_0101_0101
-}
-
-/// The top bit of each byte of `word` that is zero.
-pub fn zero_bytes(word: u64) -> u64 {
-    !(((word & repeated(0x7f)) + repeated(0x7f)) | word | repeated(0x7f))
-}
-
-/// The index of the first byte that `marks` flags, or at least `limit` if none before that is flagged.
-///
-/// It reads aligned words, which may pass the ends of the object but never reach another page.
-#[inline(always)]
-pub unsafe fn scan(start: *const u8, limit: usize, marks: impl Fn(u64) -> u64) -> usize {
-    if limit == 0 {
-        return 0;
-    }
-    let skipped = start.addr() % 8;
-    let word_at = |index: usize| start.wrapping_add(index).wrapping_sub(start.addr() % 8).cast::<u64>().read_volatile();
-    let first = marks(word_at(0)) >> (8 * skipped);
-    if first != 0 {
-        return first.trailing_zeros() as usize / 8;
-    }
-    let mut index = 8;
-    while index - skipped < limit {
-        let found = marks(word_at(index));
-        if found != 0 {
-            return index - skipped + found.trailing_zeros() as usize / 8;
-        }
-        index += 8;
-    }
-    limit
 }

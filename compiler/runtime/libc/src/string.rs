@@ -1,8 +1,8 @@
 //! `<string.h>` and `<strings.h>`: null-terminated strings.
 
+use crate::chunk::{CHUNK_SIZE, Chunk, first_marked, scan};
 use crate::global::Global;
 use crate::heap::malloc;
-use crate::memory::{repeated, scan, zero_bytes};
 use core::ffi::{c_char, c_int};
 use core::ptr::{copy_nonoverlapping, null_mut};
 use core::slice;
@@ -14,12 +14,12 @@ pub unsafe fn bytes<'a>(text: *const c_char) -> &'a [u8] {
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strlen(text: *const c_char) -> usize {
-    scan(text.cast(), usize::MAX, zero_bytes)
+    scan(text.cast(), usize::MAX, |chunk| chunk.zeros())
 }
 
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn strnlen(text: *const c_char, limit: usize) -> usize {
-    scan(text.cast(), limit, zero_bytes).min(limit)
+    scan(text.cast(), limit, |chunk| chunk.zeros()).min(limit)
 }
 
 /// Copies `length` bytes and terminates them. Returns the address of the terminator.
@@ -88,7 +88,23 @@ unsafe fn compare(left: *const u8, right: *const u8, limit: usize, key: impl Fn(
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn strcmp(left: *const u8, right: *const u8) -> c_int {
-    compare(left, right, usize::MAX, u8::clone)
+    // A chunk may pass the end of a string, but must not reach a page that the string does not.
+    const PAGE_SIZE: usize = 4096;
+    let is_readable = |from: *const u8| from.addr() % PAGE_SIZE <= PAGE_SIZE - CHUNK_SIZE;
+    let (mut left, mut right) = (left, right);
+    loop {
+        let mut step = 1;
+        if is_readable(left) && is_readable(right) {
+            let (ours, theirs) = (Chunk::read(left), Chunk::read(right));
+            if let Some(at) = first_marked(ours.unequal(theirs) | ours.zeros()) {
+                return c_int::from(*left.add(at)) - c_int::from(*right.add(at));
+            }
+            step = CHUNK_SIZE;
+        } else if *left != *right || *left == 0 {
+            return c_int::from(*left) - c_int::from(*right);
+        }
+        (left, right) = (left.add(step), right.add(step));
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -113,7 +129,7 @@ pub unsafe extern "C" fn strncasecmp(left: *const u8, right: *const u8, limit: u
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn strchr(text: *const u8, byte: c_int) -> *mut u8 {
-    let stop = text.add(scan(text, usize::MAX, |word| zero_bytes(word) | zero_bytes(word ^ repeated(byte as u8))));
+    let stop = text.add(scan(text, usize::MAX, |chunk| chunk.zeros() | chunk.equal(Chunk::repeated(byte as u8))));
     if *stop == byte as u8 { stop.cast_mut() } else { null_mut() }
 }
 

@@ -1,9 +1,9 @@
 //! The linker: finds the functions and data of the runtime that a program reaches, then writes one module.
 //!
 //! The runtime's references bind to the runtime, so a program may reuse any of its names; only the allocator can be
-//! replaced. Wasm traps on a call with the wrong signature, so where a declaration disagrees with the definition, an
-//! adapter stands between them.
+//! replaced.
 
+mod adapters;
 mod object;
 mod write;
 
@@ -54,6 +54,8 @@ enum Code<'a> {
     Runtime(InObject),
     /// Calls the function with this index, whose type is another.
     Adapter(usize),
+    /// Makes an indirect call of this type, whatever the type of the callee.
+    Dispatcher(u32),
 }
 
 #[derive(Clone, Copy)]
@@ -72,6 +74,10 @@ struct Linker<'a> {
     names: FxHashMap<Symbol, Entity>,
     /// The program's functions that the runtime calls.
     from_program: FxHashMap<&'a str, usize>,
+    /// The functions whose address the program takes, sorted by type. They get the first slots of the table.
+    table: Vec<usize>,
+    /// The function that stands in for the program's indirect calls of each type, where one is needed.
+    dispatchers: FxHashMap<u32, usize>,
 }
 
 #[derive(Default)]
@@ -145,6 +151,7 @@ pub fn link(
             linker.follow((object, relocation.index as usize))?;
         }
     }
+    adapters::plan_indirect_calls(&mut linker, items);
     write::module(linker, start)
 }
 
@@ -158,8 +165,8 @@ impl<'a> Linker<'a> {
                 runtime.definitions.entry(symbol.name).or_insert((number, index));
             }
         }
-        let (types, functions, data, names, from_program) = Default::default();
-        Linker { ctx, runtime, types, functions, data, names, from_program }
+        let (types, functions, data, names, from_program, table, dispatchers) = Default::default();
+        Linker { ctx, runtime, types, functions, data, names, from_program, table, dispatchers }
     }
 
     fn add_function(&mut self, name: &'a str, ty: u32, code: Code<'a>) -> usize {

@@ -3,6 +3,7 @@
 //! Memory holds the stack first, so that it cannot run into anything, then static data. The heap is what
 //! `memory.grow` adds.
 
+use super::adapters::{adapter, dispatcher};
 use super::{Code, Data, Entity, Linker, damaged};
 use crate::LOWEST_ADDRESS;
 use crate::encode::{self, Mark, STACK_POINTER_GLOBAL};
@@ -50,6 +51,7 @@ pub(super) fn module(linker: Linker, start: Option<Entity>) -> Result<Linked, Di
     let mut indices = vec![0; order.len()];
     (0..).zip(&order).for_each(|(index, &function)| indices[function] = index);
     let mut writer = Writer { linker, indices, addresses: Vec::new(), table: Vec::new(), slots: FxHashMap::default() };
+    writer.linker.table.clone().into_iter().for_each(|function| _ = writer.address_of(Entity::Function(function)));
     let stack_size = writer.stack_size();
     let (data_order, memory_size) = writer.place_data(stack_size)?;
 
@@ -67,7 +69,8 @@ pub(super) fn module(linker: Linker, start: Option<Entity>) -> Result<Linked, Di
                 let object = &writer.linker.runtime.objects[number];
                 writer.relocate(number, &object.code, &object.functions[index].body, &mut body)?;
             }
-            Code::Adapter(target) => body = writer.adapter(ty, target),
+            Code::Adapter(target) => body = adapter(&writer.linker, ty, target, writer.indices[target]),
+            Code::Dispatcher(callee) => body = dispatcher(&writer.linker, callee),
         }
         if !body.is_empty() {
             functions.function(ty);
@@ -112,7 +115,11 @@ impl Writer<'_> {
                     _ => return Err(undeclared(name, "function")),
                 },
                 Mark::CallIndirect(ty) => {
-                    _ = InstructionSink::new(out).call_indirect(0, self.linker.types.index_of_ir(ctx, ty))
+                    let (ty, mut sink) = (self.linker.types.index_of_ir(ctx, ty), InstructionSink::new(out));
+                    match self.linker.dispatchers.get(&ty) {
+                        Some(&dispatcher) => sink.call(self.indices[dispatcher]),
+                        None => sink.call_indirect(0, ty),
+                    };
                 }
                 Mark::Address(name, offset) => {
                     let address = self.address(name).ok_or_else(|| undeclared(name, "name"))?;
@@ -265,21 +272,6 @@ impl Writer<'_> {
         Some(())
     }
 
-    /// The body of a function of type `ty` that calls `target`. Integers and floats change their width, and whatever
-    /// is missing or of another kind is zero.
-    fn adapter(&self, ty: u32, target: usize) -> Vec<u8> {
-        let types = &self.linker.types.list;
-        let (own, theirs) = (&types[ty as usize], &types[self.linker.functions[target].ty as usize]);
-        let mut function = Function::new_with_locals_types(theirs.results().iter().copied());
-        let (mut sink, first_result) = (function.instructions(), own.params().len() as u32);
-        pass(&mut sink, 0, own.params(), theirs.params());
-        sink.call(self.indices[target]);
-        (0..theirs.results().len() as u32).rev().for_each(|result| _ = sink.local_set(first_result + result));
-        pass(&mut sink, first_result, theirs.results(), own.results());
-        sink.end();
-        function.into_raw_body()
-    }
-
     /// The sections between the functions' types and their code.
     fn environment(&self, module: &mut Module, start: Option<Entity>, stack_size: u64, memory_size: u64) {
         let (slots, pages) = (self.table.len() as u64 + 1, memory_size.div_ceil(PAGE_SIZE));
@@ -301,24 +293,5 @@ impl Writer<'_> {
         }
         let elements = Elements::Functions(self.table.as_slice().into());
         module.section(&exports).section(ElementSection::new().active(None, &ConstExpr::i32_const(1), elements));
-    }
-}
-
-/// Pushes values of the types `wanted`, from the locals of the types `given` that start at `first`.
-fn pass(sink: &mut InstructionSink, first: u32, given: &[ValType], wanted: &[ValType]) {
-    for (index, &wanted) in wanted.iter().enumerate() {
-        let local = first + index as u32;
-        match (given.get(index), wanted) {
-            (Some(&given), _) if given == wanted => sink.local_get(local),
-            (Some(ValType::I32), ValType::I64) => sink.local_get(local).i64_extend_i32_s(),
-            (Some(ValType::I64), ValType::I32) => sink.local_get(local).i32_wrap_i64(),
-            (Some(ValType::F32), ValType::F64) => sink.local_get(local).f64_promote_f32(),
-            (Some(ValType::F64), ValType::F32) => sink.local_get(local).f32_demote_f64(),
-            (_, ValType::I32) => sink.i32_const(0),
-            (_, ValType::I64) => sink.i64_const(0),
-            (_, ValType::F32) => sink.f32_const(0.0.into()),
-            (_, ValType::F64) => sink.f64_const(0.0.into()),
-            (_, ValType::V128 | ValType::Ref(_)) => sink.v128_const(0),
-        };
     }
 }
