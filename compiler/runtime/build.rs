@@ -77,7 +77,9 @@ fn join(target: &str, inputs: &[PathBuf], object: &Path) {
     if !is_wasm {
         let unused = [".eh_frame", ".gcc_except_table*", ".llvmbc", ".llvmcmd", ".comment"];
         let removals = unused.map(|section| format!("--remove-section={section}"));
-        run(Command::new(tools.join("rust-objcopy")).arg("--strip-debug").args(removals).arg(object));
+        // The prebuilt `alloc` has landing pads, which nothing reaches since a panic aborts.
+        let edits = ["--strip-debug", "--redefine-sym=_Unwind_Resume=abort"];
+        run(Command::new(tools.join("rust-objcopy")).args(edits).args(removals).arg(object));
     }
 }
 
