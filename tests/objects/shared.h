@@ -3,6 +3,8 @@
 struct Pair { int count; float weight; };
 struct Floats { double x, y; };
 struct Mixed { double x; long n; };
+struct Odd { long items[3]; };
+struct Aligned { _Alignas(16) long first; long rest[3]; };
 struct Large { long items[40]; };
 
 void say(const char *format, ...);
@@ -13,6 +15,7 @@ void say(const char *format, ...);
     struct Floats SIDE##_floats(struct Floats floats, struct Mixed mixed); \
     struct Large SIDE##_large(int before, struct Large large, int after); \
     long SIDE##_many(int a, int b, int c, int d, int e, int f, int g, int h, char i, short j, int k, long l); \
+    long SIDE##_padded(struct Odd odd, struct Aligned aligned); \
     void SIDE##_calls(void);
 
 #define DEFINE(SIDE, OTHER) \
@@ -32,11 +35,13 @@ void say(const char *format, ...);
     long SIDE##_many(int a, int b, int c, int d, int e, int f, int g, int h, char i, short j, int k, long l) { \
         return a + b + c + d + e + f + g + h + i * 100 + j * 1000 + k * 10000 + l * 100000; \
     } \
+    long SIDE##_padded(struct Odd odd, struct Aligned aligned) { return odd.items[2] + aligned.first; } \
     void SIDE##_calls(void) { \
         struct Pair pair = OTHER##_pair((struct Pair){1, 2.5f}, -3, 60000); \
         struct Floats floats = OTHER##_floats((struct Floats){1, 2}, (struct Mixed){30, 400}); \
         struct Large (*volatile indirect)(int, struct Large, int) = OTHER##_large; \
         struct Large large = {{5, [39] = 6}}, changed = indirect(10, large, 20); \
+        large.items[0] = OTHER##_padded((struct Odd){{0, 0, 2}}, (struct Aligned){3}); \
         say("s i d d d", #SIDE, pair.count, pair.weight, floats.x, floats.y); \
         say("l l l l", large.items[0], large.items[39], changed.items[0], changed.items[39]); \
         OTHER##_counter++; \

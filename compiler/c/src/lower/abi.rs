@@ -22,6 +22,8 @@ pub enum Passing {
     Pieces { padding: Vec<Type>, pieces: Vec<(u64, Type)> },
     /// The address of a copy, with the attribute that tells the back end what more to do.
     Pointer(Option<(Symbol, Attr)>),
+    /// A copy on the x86-64 stack, after `padding` bytes that align it, with the type that spans both.
+    Stack { padding: u64, whole: Attr },
 }
 
 /// How many argument registers are free: general, then floating-point.
@@ -42,7 +44,7 @@ impl Passing {
             Passing::Pieces { padding, pieces } => {
                 padding.iter().copied().chain(pieces.iter().map(|piece| piece.1)).collect()
             }
-            Passing::Pointer(_) => vec![Type::PTR],
+            Passing::Pointer(_) | Passing::Stack { .. } => vec![Type::PTR],
         }
     }
 
@@ -51,6 +53,7 @@ impl Passing {
             Passing::Scalar(_, extension) => extension.map(|key| (key, Attr::UNIT)),
             Passing::Pieces { .. } => None,
             Passing::Pointer(attribute) => *attribute,
+            Passing::Stack { whole, .. } => Some((key::BYVAL, *whole)),
         }
     }
 
@@ -66,6 +69,7 @@ impl Abi {
     pub fn new(lowering: &Lowering, signature: Rc<Signature>) -> Abi {
         let (ctx, cpu) = (lowering.ctx, lowering.ctx.target.cpu());
         let mut free = if cpu == Cpu::X86_64 { [6, 8] } else { [8, 8] };
+        let mut stack_bytes = 0;
         let mut result = classify(lowering, signature.result);
         let (mut params, mut results) = (Vec::new(), result.types());
         if let Passing::Pointer(attribute) = &mut result {
@@ -73,7 +77,8 @@ impl Abi {
             std::mem::swap(&mut params, &mut results);
             free[0] -= usize::from(cpu == Cpu::X86_64);
         }
-        let parameters: Vec<Passing> = signature.parameters.iter().map(|&ty| assign(lowering, ty, &mut free)).collect();
+        let parameters: Vec<Passing> =
+            signature.parameters.iter().map(|&ty| assign(lowering, ty, &mut free, &mut stack_bytes)).collect();
         params.extend(parameters.iter().flat_map(Passing::types));
         let ty = match signature.variadic {
             true => ctx.llvm_function_type(&params, &results, true),
@@ -103,16 +108,22 @@ impl Abi {
     }
 }
 
-/// How a parameter is passed with only the `free` registers left, which it takes from.
-fn assign(lowering: &Lowering, ty: types::Type, free: &mut Registers) -> Passing {
+/// How a parameter is passed with only the `free` registers left, which it takes from. On x86-64,
+/// `stack_bytes` counts what earlier parameters have put on the stack.
+fn assign(lowering: &Lowering, ty: types::Type, free: &mut Registers, stack_bytes: &mut u64) -> Passing {
     let (ctx, mut passing) = (lowering.ctx, classify(lowering, ty));
     let needed = passing.registers();
     let fits = needed[0] <= free[0] && needed[1] <= free[1];
     match (ctx.target.cpu(), &mut passing) {
-        (Cpu::X86_64, Passing::Pieces { .. }) if fits => {}
-        (Cpu::X86_64, Passing::Pieces { .. } | Passing::Pointer(_)) => {
-            let words = lowering.unit.types.size(ty).div_ceil(8);
-            return Passing::Pointer(Some((key::BYVAL, ctx.type_attr(ctx.array_type(words, Type::I64)))));
+        (Cpu::X86_64, Passing::Scalar(..) | Passing::Pieces { .. }) if fits => {}
+        (Cpu::X86_64, _) => {
+            let types = &lowering.unit.types;
+            let padding = stack_bytes.next_multiple_of(types.align(ty)) - *stack_bytes;
+            let length = padding + types.size(ty).next_multiple_of(8);
+            *stack_bytes += length;
+            if !types.is_scalar(ty) {
+                return Passing::Stack { padding, whole: ctx.type_attr(ctx.array_type(length / 8, Type::I64)) };
+            }
         }
         // A structure is never split between registers and the stack.
         (Cpu::Aarch64, Passing::Pieces { padding, pieces }) if !fits => {

@@ -113,6 +113,12 @@ impl FunctionLowering<'_, '_> {
             Passing::Scalar(..) => false,
             Passing::Pieces { pieces, .. } => pieces.iter().any(reaches_past_end),
             Passing::Pointer(_) => true,
+            &Passing::Stack { padding, whole } => {
+                let padded = self.b.alloca(self.b.ctx.as_type(whole).expect("it is a type"), 8);
+                let copy = self.b.offset(padded, padding as i64);
+                self.copy(copy, value, ty);
+                return values.push(padded);
+            }
         };
         if needs_copy {
             let copy = self.temporary(ty);
@@ -128,7 +134,11 @@ impl FunctionLowering<'_, '_> {
 
     /// The reverse of [`Self::disassemble`].
     pub fn assemble(&mut self, passing: &Passing, values: &[Value], ty: types::Type) -> Value {
-        let Passing::Pieces { padding, pieces } = passing else { return values[0] };
+        let (padding, pieces) = match passing {
+            Passing::Scalar(..) | Passing::Pointer(_) => return values[0],
+            Passing::Stack { padding, .. } => return self.b.offset(values[0], *padding as i64),
+            Passing::Pieces { padding, pieces } => (padding, pieces),
+        };
         let whole = self.temporary(ty);
         for (&(offset, _), &value) in pieces.iter().zip(&values[padding.len()..]) {
             let address = self.b.offset(whole, offset as i64);
