@@ -9,7 +9,7 @@ use crate::analysis::locals::access;
 use crate::opt::dce::is_removable;
 use crate::opt::duplicate::copy_op;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrace_dialects::{Build, arith, scf};
+use terrace_dialects::{Build, Inspect, arith, scf};
 use terrace_ir::*;
 
 /// Accesses this near each other share a pointer.
@@ -26,6 +26,10 @@ struct Stream {
 pub fn run(_: &Env, b: &mut Builder) {
     for op in counted_loops(b) {
         let counted = Counted::new(b, op);
+        if b.constant_int(b.ctx, counted.trips) == Some(0) {
+            b.replace(op, &counted.carried.iter().map(|carried| carried.initial).collect::<Values>());
+            continue;
+        }
         let streams = find_streams(b, &counted);
         rebuild(b, &counted, if streams.len() <= MAX_STREAMS { &streams } else { &[] });
     }
