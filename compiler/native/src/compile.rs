@@ -17,6 +17,7 @@ use terrace_source::{Diagnostic, Span};
 
 /// The stack of a program is this large, plus all of its frames: so a large local array always fits.
 const BASE_STACK_SIZE: u64 = 256 << 20;
+const LARGE_ARRAY: u64 = 256 << 10;
 const FUNCTION_ALIGNMENT: u64 = 16;
 const X86_CALL: u8 = 0xe8;
 
@@ -155,11 +156,31 @@ impl<'a> Compiler<'a> {
             self.define_function(atom, compiled);
         }
         if self.symbols.options.output == Output::Executable {
-            let (name, bytes) = ("_terrace_stack_size", stack_size.next_multiple_of(1 << 16).to_le_bytes());
-            let atom = self.unit.add(Atom::new(name, Section::ReadOnly, 8, bytes.into()));
-            self.unit.exports.push(Export { name, atom, offset: 0, weak: false });
+            self.describe_memory(stack_size);
         }
         Ok(self.unit)
+    }
+
+    /// Defines what the start code reads: the size of the stack, and where the large arrays start and end.
+    fn describe_memory(&mut self, stack_size: u64) {
+        // The linker puts zeroed data in this same order.
+        let atoms = self.unit.atoms.iter().enumerate();
+        let large = atoms
+            .filter(|(_, atom)| atom.section == Section::Zero && atom.size >= LARGE_ARRAY)
+            .map(|(index, atom)| (atom.size, index));
+        let ends = large
+            .clone()
+            .min()
+            .zip(large.max())
+            .map(|((_, first), (size, last))| [(0, Referent::Atom(first, 0)), (8, Referent::Atom(last, size))]);
+        let pointer = |(offset, referent)| Relocation { offset, kind: RelocationKind::Absolute64, referent, addend: 0 };
+        for (name, bytes, relocations) in [
+            ("_terrace_stack_size", stack_size.next_multiple_of(1 << 16).to_le_bytes().to_vec(), Vec::new()),
+            ("_terrace_large_arrays", vec![0; 16], ends.into_iter().flatten().map(pointer).collect()),
+        ] {
+            let atom = self.unit.add(Atom { relocations, ..Atom::new(name, Section::Pointers, 8, bytes) });
+            self.unit.exports.push(Export { name, atom, offset: 0, weak: false });
+        }
     }
 
     /// Depends on nothing but the function, and on the declarations of what it uses.

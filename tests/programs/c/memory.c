@@ -52,6 +52,11 @@ static void blocks(void) {
         misaligned += (uintptr_t)held[slot] % 16 != 0;
         memset(held[slot], step, sizes[slot] = size);
     }
+    for (size_t size = 3 << 20; size < 5 << 20; size += 700001) {
+        unsigned char *zeros = calloc(size, 1);
+        for (size_t i = 0; i < size; i++) hash += zeros[i];
+        free(memset(zeros, 1, size));
+    }
     volatile size_t everything = -100;
     printf("blocks %u %d %d %d\n", hash, misaligned, !malloc(everything), !calloc(everything, 4));
 }

@@ -7,6 +7,7 @@
 use crate::global::Global;
 use crate::{errno, os};
 use core::ffi::c_int;
+use core::ops::Range;
 use core::ptr::{self, null_mut};
 use dlmalloc::Dlmalloc;
 
@@ -27,13 +28,31 @@ static SMALL: Global<SmallBlocks> =
     Global::new(SmallBlocks { free_lists: [null_mut(); SIZE_CLASSES], next: null_mut(), left: 0 });
 static LARGE: Global<Dlmalloc<Pages>> = Global::new(Dlmalloc::new_with_allocator(Pages));
 
+/// The addresses that were mapped last.
+static FRESH: Global<Range<usize>> = Global::new(0..0);
+
 /// Memory from the system. It is never handed back: loops that allocate temporaries would fault it in again.
 struct Pages;
 
 unsafe impl dlmalloc::Allocator for Pages {
     fn alloc(&self, size: usize) -> (*mut u8, usize, u32) {
-        let size = size.max(1 << 20);
-        (unsafe { os::map(size) }, size, 0)
+        // A native heap that has outgrown its first megabyte grows in steps that hold whole large pages.
+        let fresh = unsafe { FRESH.get() };
+        let is_small = cfg!(target_arch = "wasm32") || fresh.end == 0 && size < 1 << 20;
+        let size = if is_small {
+            size.max(1 << 20)
+        } else {
+            size.max(8 << 20).checked_next_multiple_of(2 << 20).unwrap_or(size)
+        };
+        let start = unsafe { os::map(size) };
+        if !start.is_null() {
+            #[cfg(not(target_arch = "wasm32"))]
+            unsafe {
+                os::prefer_large_pages(start, size)
+            };
+            *fresh = start.addr()..start.addr().saturating_add(size);
+        }
+        (start, size, 0)
     }
 
     fn remap(&self, _: *mut u8, _: usize, _: usize, _: bool) -> *mut u8 {
@@ -179,11 +198,20 @@ pub unsafe extern "C" fn realloc(block: *mut u8, size: usize) -> *mut u8 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn calloc(count: usize, size: usize) -> *mut u8 {
     let total = count.saturating_mul(size);
+    let known = FRESH.get().start;
     // Hidden from the optimiser, which would turn `malloc` and `memset` back into `calloc`.
     let block = core::hint::black_box(malloc(total));
-    if !block.is_null() {
-        block.write_bytes(0, total);
+    if block.is_null() {
+        return block;
     }
+    // Pages that were mapped for this very block are zero already, but for dlmalloc's notes at their ends.
+    const NOTES: usize = 256;
+    let fresh = FRESH.get();
+    let offset =
+        |address: usize| if fresh.start == known { 0 } else { address.saturating_sub(block.addr()).min(total) };
+    let (zeros, zeros_end) = (offset(fresh.start + NOTES), offset(fresh.end.saturating_sub(NOTES)));
+    block.write_bytes(0, zeros);
+    block.add(zeros_end).write_bytes(0, total - zeros_end);
     block
 }
 

@@ -163,8 +163,8 @@ impl Lister<'_> {
             Some((label, params)) if self.body.types(params) == self.body.types(args) => {
                 return Ok((*label, params.clone()));
             }
-            Some(_) => format!("this branch does not pass what the label @{name} takes"),
-            None => format!("the label @{name} is not in scope here"),
+            Some(_) => format!("this branch does not pass what the label {name} takes"),
+            None => format!("the label {name} is not in scope here"),
         };
         Err(Diagnostic::error(self.body.span(op), problem))
     }

@@ -8,14 +8,14 @@
 //! - the target of a backward edge opens a `loop`, and the exits of that loop are labels of a `block` around it.
 //!
 //! ```text
-//! ^entry: br ^head(%0)                          %r = wasmssa.block @0 -> i32 {
-//! ^head(%i): %next = ...                          wasmssa.loop @1(%i = %0 : i32) {
-//!   br_if %more, ^head(%next), ^done                %next = ...
-//! ^done: return %next                               wasmssa.if %more { wasmssa.br @1(%next) }
-//!                                                   wasmssa.br @0(%next)
-//!                                                 }
-//!                                               }
-//!                                               wasmssa.return %r
+//!   br ^head(%0)                           %r = wasmssa.block {
+//! ^head(%i):                                 wasmssa.loop label 1(%i: i32 = %0) {
+//!   %next = ...                                %next = ...
+//!   br_if %more, ^head(%next), ^done           wasmssa.if %more { wasmssa.br 1(%next : i32) }
+//! ^done:                                       wasmssa.br 0(%next : i32)
+//!   return %next                             }
+//!                                          } label 0 -> i32
+//!                                          wasmssa.return %r : i32
 //! ```
 //!
 //! Nothing here recurses, and no code is duplicated.

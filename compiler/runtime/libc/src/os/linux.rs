@@ -18,6 +18,7 @@ const MMAP: i64 = number(9, 222);
 const MPROTECT: i64 = number(10, 226);
 const RT_SIGACTION: i64 = number(13, 134);
 const IOCTL: i64 = number(16, 29);
+const MADVISE: i64 = number(28, 233);
 const FTRUNCATE: i64 = number(77, 46);
 const SIGALTSTACK: i64 = number(131, 132);
 const CLOCK_GETTIME: i64 = number(228, 113);
@@ -129,6 +130,16 @@ unsafe extern "C" fn map(size: usize) -> *mut u8 {
     const READ_WRITE: i64 = 3;
     const PRIVATE_ANONYMOUS: i64 = 0x22;
     call(MMAP, [0, size as i64, READ_WRITE, PRIVATE_ANONYMOUS, -1]).max(0) as *mut u8
+}
+
+#[unsafe(export_name = "_terrace_linux_prefer_large_pages")]
+unsafe extern "C" fn prefer_large_pages(start: *mut u8, size: usize) {
+    const LARGE_PAGE: usize = 2 << 20;
+    const MADV_HUGEPAGE: i64 = 14;
+    let (first, end) = (start.addr().next_multiple_of(LARGE_PAGE), (start.addr() + size) / LARGE_PAGE * LARGE_PAGE);
+    if first < end {
+        call(MADVISE, [first as i64, (end - first) as i64, MADV_HUGEPAGE]);
+    }
 }
 
 #[unsafe(export_name = "_terrace_linux_forbid")]

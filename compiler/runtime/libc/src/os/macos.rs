@@ -140,6 +140,10 @@ unsafe extern "C" fn map(size: usize) -> *mut u8 {
     system::mmap(null_mut(), size, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0).max(0) as *mut u8
 }
 
+/// macOS takes no such hint.
+#[unsafe(export_name = "_terrace_macos_prefer_large_pages")]
+extern "C" fn prefer_large_pages(_start: *mut u8, _size: usize) {}
+
 #[unsafe(export_name = "_terrace_macos_forbid")]
 unsafe extern "C" fn forbid(start: *mut u8, size: usize) {
     system::mprotect(start, size, 0);

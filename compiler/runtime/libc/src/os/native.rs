@@ -35,6 +35,8 @@ os_interface! {
     fn exit(status: c_int) -> !;
     /// Fresh zeroed pages, or null.
     fn map(size: usize) -> *mut u8;
+    /// Hints that the memory will be used densely, so that large pages would pay.
+    fn prefer_large_pages(start: *mut u8, size: usize);
     /// Makes any access to the pages fault.
     fn forbid(start: *mut u8, size: usize);
     /// Has [`report_fault`] called, on the given stack, when the program faults.
@@ -44,6 +46,8 @@ os_interface! {
 unsafe extern "C" {
     /// Defined by the compiler: a multiple of 64 KiB.
     static _terrace_stack_size: usize;
+    /// Likewise: the start and the end of the large static arrays.
+    static _terrace_large_arrays: [*mut u8; 2];
 }
 
 const GUARD_SIZE: usize = 1 << 20;
@@ -73,6 +77,8 @@ pub unsafe fn start(count: c_int, arguments: *mut *mut c_char, environment: *mut
     *GUARD_START.get() = guard.addr();
     forbid(guard, GUARD_SIZE);
     catch_faults(base, FAULT_STACK_SIZE);
+    let [arrays, arrays_end] = _terrace_large_arrays;
+    prefer_large_pages(arrays, arrays_end.addr() - arrays.addr());
     let top = base.add(size);
     #[cfg(target_arch = "x86_64")]
     asm!("mov rsp, rax", "xor ebp, ebp", "call {}", sym process::run_main,
