@@ -36,9 +36,9 @@ impl Chunk {
         #[cfg(target_arch = "wasm32")]
         return simd::u8x16_bitmask(simd::u8x16_eq(self.0, other.0)).into();
         #[cfg(target_arch = "aarch64")]
-        return core::mem::transmute(simd::vshrn_n_u16::<4>(simd::vreinterpretq_u16_u8(simd::vceqq_u8(
-            self.0, other.0,
-        ))));
+        return core::mem::transmute::<simd::uint8x8_t, u64>(simd::vshrn_n_u16::<4>(simd::vreinterpretq_u16_u8(
+            simd::vceqq_u8(self.0, other.0),
+        )));
     }
 
     #[inline(always)]
