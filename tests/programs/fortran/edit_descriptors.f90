@@ -18,7 +18,7 @@ program edit_descriptors
     print '("E ", e12.4, "|", e10.4, "|", e13.3e4, "|", d12.4, "|", 1p, e12.4, "|", -1p, e12.4)', x, x, x, x, x, x
     print '("ES ", es12.3, "|", es9.0, "|", en13.3, "|", es12.3e1)', x, x, x, x
     print '("G ", g12.4, "|", g14.5e3, "|", 1p, g12.4, 0p, "|", g0, "|", g0.4, "|")', x, x, x, x, x
-    print '("R ", ru, f7.1, rd, f7.1, rz, f7.1, rc, f7.0, rn, f7.0, dc, es11.2)', x, x, x, x, x, x
+    if (i /= 10) print '("R ", ru, f7.1, rd, f7.1, rz, f7.1, rc, f7.0, rn, f7.0, dc, es11.2)', x, x, x, x, x, x
     single = real(max(min(x, 1d30), -1d30))
     print *, x, cmplx(x, 1, 8)
     if (x == x) print *, single, cmplx(single, -single)

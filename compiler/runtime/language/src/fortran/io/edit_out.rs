@@ -4,7 +4,7 @@ use super::Outcome;
 use super::format::{Data, Letter};
 use super::item::Item;
 use super::unit::{Modes, Unit};
-use crate::fortran::decimal::{Class, Real};
+use crate::fortran::decimal::{Class, Real, Rounding};
 use alloc::vec::Vec;
 use core::iter::repeat_n;
 
@@ -92,11 +92,7 @@ pub fn real(value: Real, data: Data, modes: &Modes) -> Vec<u8> {
     match (value.class, data.letter) {
         (Class::NotANumber, _) => b"NaN".to_vec(),
         (Class::Infinite, _) => {
-            let sign = if value.negative || width == 0 || modes.sign(false) == b"+" && width > 3 {
-                modes.sign(value.negative)
-            } else {
-                &b"+"[..usize::from(width > 8 || (4..8).contains(&width))]
-            };
+            let sign = modes.sign(value.negative).get(..usize::from(value.negative || width != 3)).unwrap_or_default();
             [sign, if width >= 8 + sign.len() { b"Infinity" } else { b"Inf" }].concat()
         }
         (_, Letter::F) => {
@@ -137,19 +133,21 @@ fn exponential(value: Real, data: Data, modes: &Modes) -> Vec<u8> {
     let (width, decimals, rounding) = (data.width.unwrap_or(0), data.digits.unwrap_or(0), modes.rounding());
     let too_wide = || alloc::vec![b'*'; width + 1];
     // How many digits come before the point; if negative, how many zeros come after it.
-    let (before, decimals) = match (data.letter, modes.scale) {
+    let thousands = |exponent: i32| (exponent - 1).rem_euclid(3) + 1;
+    let (mut before, decimals) = match (data.letter, modes.scale) {
         (Letter::Es, _) => (1, decimals),
         (Letter::En, _) if value.is_zero() => (1, decimals),
-        (Letter::En, _) => {
-            let leading = |exponent: i32| (exponent - 1).rem_euclid(3) + 1;
-            let unrounded = leading(value.significant_digits(1, crate::fortran::decimal::Rounding::Zero).1);
-            (leading(value.significant_digits(decimals + unrounded as usize, rounding).1), decimals)
-        }
+        (Letter::En, _) => (thousands(value.significant_digits(1, Rounding::Zero).1), decimals),
         (_, scale) if scale <= -(decimals as i32) || scale > decimals as i32 + 1 => return too_wide(),
         (_, scale @ 1..) => (scale, decimals + 1 - scale as usize),
         (_, scale) => (scale, decimals),
     };
-    let (digits, exponent) = value.significant_digits((decimals as i32 + before) as usize, rounding);
+    let (mut digits, exponent) = value.significant_digits((decimals as i32 + before) as usize, rounding);
+    if data.letter == Letter::En && !value.is_zero() {
+        // Rounding may have carried up to a power of ten.
+        before = thousands(exponent);
+        digits.resize(decimals + before as usize, b'0');
+    }
     let exponent = if value.is_zero() { 0 } else { exponent - before };
     let least = data.exponent.unwrap_or(if width == 0 { 1 } else { 2 });
     let mut suffix =

@@ -43,9 +43,9 @@ pub unsafe fn text_of(item: Item, modes: &Modes, delimiter: Option<u8>) -> (Vec<
     match item.category {
         Category::Integer => (edit_out::integer(item.integer(), 1, modes), integer_width(item.bytes)),
         Category::Logical => (edit_out::logical(item).to_vec(), 1),
-        Category::Real => (real(item, modes), full_precision(item.kind)[0]),
+        Category::Real => (real(item, modes, false), full_precision(item.kind)[0]),
         Category::Complex => {
-            let [re, im] = item.parts().map(|part| real(part, modes));
+            let [re, im] = item.parts().map(|part| real(part, modes, true));
             (
                 [b"(", re.trim_ascii(), &[modes.separator()], im.trim_ascii(), b")"].concat(),
                 2 * full_precision(item.kind)[0] + 3,
@@ -65,13 +65,18 @@ pub unsafe fn text_of(item: Item, modes: &Modes, delimiter: Option<u8>) -> (Vec<
     }
 }
 
-unsafe fn real(item: Item, modes: &Modes) -> Vec<u8> {
+/// A part of a complex number has one more digit when it has an exponent, and a shorter infinity.
+unsafe fn real(item: Item, modes: &Modes, is_part: bool) -> Vec<u8> {
     let ([width, digits, exponent], value) = (full_precision(item.kind), item.real());
     let data = Data { letter: Letter::G, width: Some(width), digits: Some(digits), exponent: Some(exponent) };
     match value.class {
-        Class::Infinite => [modes.sign(value.negative), b"Infinity"].concat(),
+        Class::Infinite => [modes.sign(value.negative), if is_part { b"Inf" } else { b"Infinity" }].concat(),
         Class::Finite if let Some(text) = edit_out::general(value, data, modes) => text,
-        _ => edit_out::real(value, Data { letter: Letter::Es, digits: Some(digits - 1), ..data }, modes),
+        _ => edit_out::real(
+            value,
+            Data { letter: Letter::Es, digits: Some(digits - usize::from(!is_part)), ..data },
+            modes,
+        ),
     }
 }
 

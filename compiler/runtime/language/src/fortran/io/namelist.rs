@@ -131,7 +131,7 @@ unsafe fn write_values(transfer: &mut Transfer, items: &[Item]) -> Outcome {
             unit.put(text)?;
             unit.field(width.saturating_sub(text.len()))?.fill(b' ');
         } else {
-            edit_out::justify(unit, width, &text)?;
+            edit_out::justify(unit, if run[0].category == Category::Complex { 0 } else { width }, &text)?;
         }
         unit.put(&[modes.separator()])?;
     }
