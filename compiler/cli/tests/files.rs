@@ -2,11 +2,11 @@
 
 mod common;
 
-use common::{Scratch, launcher, project_file, run_on};
+use common::{Scratch, launcher, project_file, run_on, sources};
 use libtest_mimic::{Arguments, Trial};
 use std::fs;
-use std::path::{Path, PathBuf};
-use terrace_driver::{Language, Stage};
+use std::path::Path;
+use terrace_driver::Stage;
 
 const TARGETS: [&str; 3] = ["wasm32-wasi", "x86_64-linux", "aarch64-linux"];
 const LEVELS: [&str; 2] = ["-O0", "-O2"];
@@ -31,17 +31,6 @@ fn main() {
         }
     }
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
-}
-
-fn sources(folder: &Path) -> Vec<PathBuf> {
-    let mut paths: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
-    paths.sort();
-    let is_source = |path: &PathBuf| Language::of_file(path.to_str().unwrap()).is_some();
-    paths
-        .into_iter()
-        .flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] })
-        .filter(is_source)
-        .collect()
 }
 
 fn expected(path: &Path) -> String {

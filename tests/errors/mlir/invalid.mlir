@@ -92,3 +92,5 @@ func.func @main(%x: f32) { // error: the entry function must take no arguments
 // -----
 module attributes {llvm.target_triple = "wasm32-unknown-wasi"} { // error: made for 4-byte pointers
 }
+// -----
+%stray = llvm.mlir.zero : i32 // error: cannot be compiled at the top level

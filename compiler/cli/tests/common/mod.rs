@@ -2,11 +2,26 @@
 
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
+use terrace_driver::Language;
 
 /// The path of a file in the repository.
 pub fn project_file(path: &str) -> String {
     format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))
+}
+
+/// The source files in a folder and below it.
+pub fn sources(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    let is_source = |path: &PathBuf| Language::of_file(path.to_str().unwrap()).is_some();
+    paths
+        .into_iter()
+        .flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] })
+        .filter(is_source)
+        .collect()
 }
 
 pub struct Scratch(tempfile::TempDir);

@@ -154,7 +154,13 @@ fn convert(b: &mut Builder) -> Outcome {
         }
     }
     b.map_types(|ty| as_pointer(ctx, ty));
-    for op in std::iter::once(root).chain(b.all_ops()) {
+    if !matches!(b.opcode(root), llvm::FUNC | llvm::GLOBAL) {
+        return Err(Diagnostic::error(
+            b.span(root),
+            format!("'{}' cannot be compiled at the top level of a module", op_name(ctx, b, root)),
+        ));
+    }
+    for op in b.all_ops() {
         if b.opcode(op).dialect() != llvm::ID {
             convert_op(b, op)?;
         }
@@ -181,7 +187,7 @@ pub fn convert_in_place(b: &mut Builder, op: Op) -> bool {
 }
 
 fn convert_op(b: &mut Builder, op: Op) -> Outcome {
-    if b.block_of(op).is_some() && convert_in_place(b, op) {
+    if convert_in_place(b, op) {
         return Ok(());
     }
     let (ctx, opcode, operands) = (b.ctx, b.opcode(op), Values::from(b.operands(op)));
@@ -192,9 +198,6 @@ fn convert_op(b: &mut Builder, op: Op) -> Outcome {
     let position = b.ints_attr(ctx, op, key::STATIC_POSITION).first().copied();
     let unsupported =
         |b: &Builder, place: &str| Err(Diagnostic::error(b.span(op), format!("'{}' {place}", op_name(ctx, b, op))));
-    if op == b.root() {
-        return unsupported(b, "cannot be compiled at the top level of a module");
-    }
     b.before(op);
     let values: Values = match opcode {
         func::CALL | func::CALL_INDIRECT if results.len() <= 1 => return Ok(b.set_opcode(op, llvm::CALL)),
