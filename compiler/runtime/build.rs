@@ -18,8 +18,9 @@ fn main() {
     require_targets();
     println!("cargo::rerun-if-changed=libc");
     println!("cargo::rerun-if-changed=language");
-    println!("cargo::rerun-if-changed=../fortran/src/abi.rs");
-    println!("cargo::rerun-if-changed=../fortran/src/complex.rs");
+    for shared in ["abi.rs", "complex.rs", "decimal.rs", "quad"] {
+        println!("cargo::rerun-if-changed=../fortran/src/{shared}");
+    }
     let build = |(target, flags): (&str, &str)| {
         for layer in ["libc", "language"] {
             let inputs = compile(layer, target, flags, &nested.join(target));

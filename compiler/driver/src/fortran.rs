@@ -3,17 +3,16 @@
 use crate::session::{Session, Step};
 use crate::{Language, Stage};
 use std::sync::Arc;
-use terrace_fortran::{Ast, Form};
+use terrace_fortran::{Ast, Form, Options};
 use terrace_ir::Module;
-use terrace_source::SourceFile;
+use terrace_source::{Diagnostics, Severity, SourceFile};
 
 /// All Fortran files together, since they may use each other's modules in any order.
 pub(crate) fn read_fortran(session: &mut Session, files: &[(Arc<SourceFile>, Language)]) -> Step<Module> {
     let mut trees = Vec::new();
     for (file, language) in files {
         let form = if *language == Language::FixedFortran { Form::Fixed } else { Form::Free };
-        let Session { sources, host, options, diagnostics, .. } = session;
-        trees.push(terrace_fortran::parse(file, form, sources, *host, &options.include_dirs, diagnostics));
+        trees.push(parse(session, file, form));
     }
     session.done("parse")?;
     session.show(Stage::Ast, || Ok(trees.iter().map(Ast::to_string).collect::<String>().into()))?;
@@ -21,6 +20,32 @@ pub(crate) fn read_fortran(session: &mut Session, files: &[(Arc<SourceFile>, Lan
     session.done("analyze")?;
     session.show_module(Stage::Asr, &mut module)?;
     lower_asr(session, module)
+}
+
+/// A file with errors that has none in the other source form gets that advice in place of them all but the first.
+fn parse(session: &mut Session, file: &SourceFile, form: Form) -> Ast {
+    let Session { sources, host, options, .. } = session;
+    let mut attempt = |form| {
+        let (settings, mut found) =
+            (Options { form, include_dirs: &options.include_dirs, defines: &options.defines }, Diagnostics::default());
+        (terrace_fortran::parse(file, settings, sources, *host, &mut found), found)
+    };
+    let (tree, found) = attempt(form);
+    let (other, advice) = match form {
+        Form::Free => {
+            (Form::Fixed, "this text is valid in fixed source form: choose fixed-form Fortran, or name the file .f")
+        }
+        Form::Fixed => {
+            (Form::Free, "this text is valid in free source form: choose free-form Fortran, or name the file .f90")
+        }
+    };
+    let is_misread =
+        found.has_errors() && matches!(attempt(other), (tree, found) if !found.has_errors() && !tree.units.is_empty());
+    match found.as_slice().iter().find(|first| is_misread && first.severity == Severity::Error) {
+        Some(first) => session.diagnostics.push(first.clone().help(advice)),
+        None => found.as_slice().iter().for_each(|each| session.diagnostics.push(each.clone())),
+    }
+    tree
 }
 
 pub(crate) fn lower_asr(session: &mut Session, module: Module) -> Step<Module> {

@@ -233,6 +233,9 @@ entries! {
     /// Applies a [`ComplexFunction`], and stores two `f64`s at `result`.
     COMPLEX_FUNCTION = complex_function(function: I32, re: F64, im: F64, result: Ptr) -> Void;
 
+    /// Applies a `quad::Function` to the first of three 16-byte operands and those after it, and replaces the first.
+    QUAD_FUNCTION = quad_function(function: I32, operands: Ptr) -> Void;
+
     /// The next pseudo-random number in `[0, 1)`.
     RANDOM_REAL4 = random_real4() -> F32;
     /// As `random_real4`.
@@ -243,6 +246,10 @@ entries! {
     RANDOM_SEED_PUT = random_seed_put(index: I32, value: I32) -> Void;
     /// Reseeds: from the start value if `repeatable` is not 0, else from the clock.
     RANDOM_INIT = random_init(repeatable: I32) -> Void;
+    /// GNU's `IRAND`: 0 continues the sequence, 1 restarts it, and any other `flag` is a new seed.
+    IRAND = irand(flag: I32) -> I32;
+    /// GNU's `SRAND`.
+    SRAND = srand(seed: I32) -> Void;
     /// Seconds of processor time.
     CPU_TIME = cpu_time() -> F64;
     /// Nanoseconds on a monotonic clock.

@@ -1,15 +1,20 @@
 //! The Fortran front end: [`parse`] each file, [`analyze`] them together into the `asr` stage, and [`lower`] that to
 //! the `mlir` stage.
 
+// For the files that the run-time library shares.
+extern crate alloc;
+
 pub mod abi;
 mod asr;
 pub mod complex;
+pub mod decimal;
 mod fold;
 mod lower;
+pub mod quad;
 mod sema;
 mod syntax;
 
-pub use syntax::{Ast, Form, parse};
+pub use syntax::{Ast, Form, Options, parse};
 
 use terrace_ir::{Context, Module};
 use terrace_source::{Diagnostic, Diagnostics, SourceMap};
@@ -22,5 +27,7 @@ pub fn analyze(ctx: &Context, files: &[Ast], diagnostics: &mut Diagnostics) -> M
 
 /// Lowers a module of the `asr` dialect. `checks` adds the run-time checks, whose messages name places in `sources`.
 pub fn lower(ctx: &Context, module: &Module, checks: bool, sources: &SourceMap) -> Result<Module, Diagnostic> {
-    lower::lower(ctx, &asr::decode(ctx, module)?, checks, sources)
+    let program = asr::decode(ctx, module)?;
+    asr::verify(&program)?;
+    lower::lower(ctx, &program, checks, sources)
 }

@@ -203,9 +203,12 @@ impl Decoder<'_> {
                 self.program[id].overlay = self.located(attr(key::OVERLAY), Self::variable)?;
             }
             Item::Procedure(id) => {
+                self.program[id].entry = self.located(attr(key::ENTRY), Self::procedure)?;
+                if let Some((parent, _)) = self.program[id].entry {
+                    self.family = self.program.family(Owner::Procedure(parent));
+                }
                 self.program[id].dummies = self.list(attr(key::DUMMIES), Self::variable)?;
                 self.program[id].result = attr(key::RESULT).map(|result| self.variable(Some(result))).transpose()?;
-                self.program[id].entry = self.located(attr(key::ENTRY), Self::procedure)?;
             }
             Item::Type(id) => {
                 self.program[id].parent = attr(key::PARENT).map(|parent| self.derived(Some(parent))).transpose()?;
@@ -255,8 +258,8 @@ impl Decoder<'_> {
         };
         let decoded = match name {
             "asr.integer" => Base::Integer(kind(&[1, 2, 4, 8, 16])?).scalar(),
-            "asr.real" => Base::Real(kind(&[4, 8])?).scalar(),
-            "asr.complex" => Base::Complex(kind(&[4, 8])?).scalar(),
+            "asr.real" => Base::Real(kind(&[4, 8, 16])?).scalar(),
+            "asr.complex" => Base::Complex(kind(&[4, 8, 16])?).scalar(),
             "asr.logical" => Base::Logical(kind(&[1, 2, 4, 8, 16])?).scalar(),
             "asr.character" => Base::Character(kind(&[1, 4])?).scalar(),
             "asr.type" => first.map_or(Ok(Base::Assumed), |_| self.derived(first).map(Base::Derived))?.scalar(),
@@ -346,8 +349,11 @@ impl Decoder<'_> {
 
     fn constant(&self, attr: Option<Attr>, base: Base) -> Decoded<Expr> {
         let (ctx, attr) = (self.ctx, self.require(attr, "a value")?);
+        let quad = |bits| ctx.as_int(bits).map(|bits| crate::quad::Quad(bits as u128));
         let op = match (base, ctx.as_array(attr)) {
             (Base::Integer(_), _) => ctx.as_int(attr).map(Op::Integer),
+            (Base::Real(16), _) => quad(attr).map(Op::Quad),
+            (Base::Complex(16), Some(&[re, im])) => quad(re).zip(quad(im)).map(|(re, im)| Op::ComplexQuad(re, im)),
             (Base::Real(_), _) => ctx.as_float(attr).map(Op::Real),
             (Base::Complex(_), Some(&[re, im])) => {
                 ctx.as_float(re).zip(ctx.as_float(im)).map(|(re, im)| Op::Complex(re, im))

@@ -5,6 +5,7 @@
 //! parameter only shapes the result type, and is not an operand. Names with a `$` are not Fortran's.
 
 use crate::abi::ComplexFunction;
+use crate::quad;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Class {
@@ -204,6 +205,22 @@ impl Intrinsic {
             Truncate trunc  Round round  RoundEven rint  Floor floor  Ceiling ceil  Sqrt sqrt  Exp exp  Log log
             Log10 log10  Sin sin  Cos cos  Tan tan  Asin asin  Acos acos  Atan atan  Sinh sinh  Cosh cosh  Tanh tanh
             Asinh asinh  Acosh acosh  Atanh atanh  Erf erf  Erfc erfc  Gamma tgamma  LogGamma lgamma
+        }
+    }
+
+    /// The same function of `real(16)`.
+    pub fn quad_function(self) -> Option<quad::Function> {
+        macro_rules! table {
+            ($($variant:ident)*) => {
+                match self {
+                    $(Intrinsic::$variant => Some(quad::Function::$variant),)*
+                    _ => None,
+                }
+            };
+        }
+        table! {
+            Abs Truncate Round RoundEven Floor Ceiling Mod Sign Exponent Scale NextAfter Remainder Fma Sqrt Exp Log Log10
+            Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Atan2 Hypot Erf Erfc Gamma LogGamma Modulo
         }
     }
 

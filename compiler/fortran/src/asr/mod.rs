@@ -11,12 +11,14 @@ mod layout;
 mod names;
 mod node;
 mod query;
+mod verify;
 
 pub use decode::decode;
 pub use encode::encode;
 pub use intrinsic::{Class, Intrinsic, ResultRule};
 pub use layout::{DESCRIPTOR_WORDS, Holding, Layout};
 pub use node::{Action, Expr, Op, Stmt, Table};
+pub use verify::verify;
 
 pub use crate::syntax::ast::{Name, Operator};
 use cranelift_entity::{PrimaryMap, entity_impl};
@@ -93,6 +95,19 @@ impl Base {
         }
     }
 
+    /// How the tables of intrinsics write it.
+    pub fn letter(self) -> char {
+        match self {
+            Base::Integer(_) => 'i',
+            Base::Real(_) => 'r',
+            Base::Complex(_) => 'c',
+            Base::Logical(_) => 'l',
+            Base::Character(_) => 's',
+            Base::None => 'b',
+            _ => 'd',
+        }
+    }
+
     pub fn derived(self) -> Option<TypeId> {
         if let Base::Derived(id) | Base::Class(id) = self { Some(id) } else { None }
     }
@@ -115,6 +130,11 @@ impl Base {
 
     pub fn is_numeric(self) -> bool {
         matches!(self, Base::Integer(_) | Base::Real(_) | Base::Complex(_))
+    }
+
+    /// Whether it is a real or complex of kind 16, which no machine has.
+    pub fn is_quad(self) -> bool {
+        matches!(self, Base::Real(16) | Base::Complex(16))
     }
 
     pub fn is_polymorphic(self) -> bool {

@@ -2,6 +2,7 @@
 
 use super::{Base, Intrinsic, Operator, ProcId, Type, VarId};
 use crate::abi::{Entry, Specifier};
+use crate::quad::Quad;
 use std::rc::Rc;
 use terrace_source::Span;
 
@@ -28,6 +29,9 @@ pub enum Op {
     Integer(i128),
     Real(f64),
     Complex(f64, f64),
+    /// Of kind 16, as is the next.
+    Quad(Quad),
+    ComplexQuad(Quad, Quad),
     Logical(bool),
     /// The bytes in memory: four to a character in kind 4.
     Text(Rc<[u8]>),
@@ -231,6 +235,7 @@ impl Expr {
     pub fn is_constant(&self) -> bool {
         match self.op {
             Op::Integer(_) | Op::Real(_) | Op::Complex(..) | Op::Logical(_) | Op::Text(_) | Op::Table(_) => true,
+            Op::Quad(_) | Op::ComplexQuad(..) => true,
             Op::Structure => self.args.iter().all(|arg| arg.is_constant() || matches!(arg.op, Op::Null | Op::Absent)),
             _ => false,
         }

@@ -114,6 +114,35 @@ impl Program {
         items.iter().try_fold(0i64, |total, item| total.checked_add(count(item)?))
     }
 
+    /// The rank of an inquiry or transformation, if those of its arguments fit each other.
+    pub fn result_rank(&self, intrinsic: Intrinsic, args: &[Expr]) -> Option<u8> {
+        use Intrinsic::*;
+        let rank = args[0].ty.rank;
+        let rank_of = |index: usize| args.get(index).map_or(0, |arg| arg.ty.rank);
+        let has_dim = args.get(1).is_some_and(|dim| !dim.is_absent());
+        let (fits, result) = match intrinsic {
+            Shape | Lbound | Ubound => (true, (!has_dim).into()),
+            _ if intrinsic.is_reduction() || intrinsic.is_location() => {
+                ([0, rank].contains(&rank_of(2)), if has_dim { rank - 1 } else { intrinsic.is_location().into() })
+            }
+            Matmul => (rank.max(rank_of(1)) == 2, rank + rank_of(1) - 2),
+            Transpose => (rank == 2, 2),
+            Reshape => (
+                rank_of(1) == 1 && rank_of(3) <= 1,
+                self.known_size(&args[1]).filter(|count| (1..=Type::MAX_RANK.into()).contains(count))? as u8,
+            ),
+            Spread => (rank < Type::MAX_RANK, rank + 1),
+            Pack => ([0, rank].contains(&rank_of(1)) && rank_of(2) <= 1, 1),
+            Unpack => (rank == 1 && [0, rank_of(1)].contains(&rank_of(2)), rank_of(1)),
+            Cshift | Eoshift => (args[1..].iter().all(|other| [0, rank - 1].contains(&other.ty.rank)), rank),
+            Transfer => (true, (rank_of(1) > 0 || !args[2].is_absent()).into()),
+            MoveAlloc => (rank == rank_of(1), 0),
+            PointAt => ((rank_of(1) > 0) != args[2].is_absent(), 0),
+            _ => (true, 0),
+        };
+        fits.then_some(result)
+    }
+
     fn intrinsic_shape(&self, intrinsic: Intrinsic, args: &[Expr]) -> Option<KnownShape> {
         use Intrinsic::*;
         let mut shape = self.known_shape(&args[0]);

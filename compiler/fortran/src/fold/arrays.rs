@@ -3,6 +3,7 @@
 use super::scalar::{self, binary, compare, constant};
 use super::{Evaluator, at, broadcast, elements, integers, shape, subscripts};
 use crate::asr::{Base, Expr, Intrinsic, Op, Operator, Program};
+use crate::quad::Quad;
 use std::cmp::Ordering;
 
 fn is_true(value: &Expr) -> bool {
@@ -69,7 +70,8 @@ impl Base {
         match self {
             Base::Integer(kind) => Some(Op::Integer(i128::MAX >> (128 - 8 * u32::from(kind)))),
             Base::Real(4) => Some(Op::Real(f32::MAX.into())),
-            Base::Real(_) => Some(Op::Real(f64::MAX)),
+            Base::Real(8) => Some(Op::Real(f64::MAX)),
+            Base::Real(_) => Some(Op::Quad(Quad::MAX)),
             _ => None,
         }
     }
@@ -222,6 +224,8 @@ pub fn from_bytes(program: &Program, base: Base, bytes: &[u8]) -> Option<Expr> {
     let op = match base {
         Base::Integer(_) => Op::Integer(bits(bytes) as i128),
         Base::Logical(_) => Op::Logical((bits(bytes) <= 1).then_some(bits(bytes) == 1)?),
+        Base::Real(16) => Op::Quad(Quad(bits(bytes))),
+        Base::Complex(16) => Op::ComplexQuad(Quad(bits(&bytes[..16])), Quad(bits(bytes.get(16..)?))),
         Base::Real(_) => Op::Real(real(bytes)?),
         Base::Complex(kind) => Op::Complex(real(&bytes[..kind.into()])?, real(&bytes[kind.into()..])?),
         Base::Character(_) => Op::Text(bytes.into()),

@@ -1,6 +1,7 @@
 //! Evaluates constant expressions. The result is a literal, a constant structure or a [`Table`].
 
 mod arrays;
+mod quads;
 mod scalar;
 
 use crate::asr::{Base, Class, Expr, Flags, Intrinsic, Op, Program, Table, VarId};
@@ -108,7 +109,7 @@ impl Evaluator<'_> {
             Op::Integer(_) | Op::Real(_) | Op::Complex(..) | Op::Logical(_) | Op::Text(_) | Op::Table(_) => {
                 Some(expr.clone())
             }
-            Op::Null | Op::Absent => Some(expr.clone()),
+            Op::Quad(_) | Op::ComplexQuad(..) | Op::Null | Op::Absent => Some(expr.clone()),
             Op::Variable(id) => match self.bound.iter().rfind(|(bound, _)| bound == id) {
                 Some((_, value)) => Some(value.clone()),
                 None => self.named_constant(*id, expr),

@@ -1,6 +1,6 @@
 //! Operators and elemental intrinsics on scalar constants.
 
-use super::{Table, text};
+use super::{Table, quads, text};
 use crate::asr::{Base, Expr, Intrinsic, Op, Operator};
 use std::cmp::Ordering;
 use terrace_source::Span;
@@ -53,6 +53,9 @@ pub fn apply(op: &Op, base: Base, args: &[Expr]) -> Option<Expr> {
         (Op::Intrinsic(Intrinsic::Merge), _) => {
             return Some(args[usize::from(args[2].op == Op::Logical(false))].clone());
         }
+        (Op::Negate | Op::RealPart | Op::ImaginaryPart | Op::Intrinsic(_), Op::Quad(_) | Op::ComplexQuad(..)) => {
+            quads::apply(op, args)?
+        }
         (Op::Binary(operator), _) => binary(*operator, &args[0], &args[1])?,
         (Op::Negate, Op::Integer(value)) => Op::Integer(value.wrapping_neg()),
         (Op::Negate, Op::Real(value)) => Op::Real(-value),
@@ -77,6 +80,9 @@ pub fn apply(op: &Op, base: Base, args: &[Expr]) -> Option<Expr> {
 }
 
 fn convert(value: &Expr, base: Base) -> Option<Op> {
+    if [value.ty.base, base].into_iter().any(Base::is_quad) {
+        return quads::convert(value, base);
+    }
     let (re, im) = match (&value.op, base) {
         (Op::Integer(value), Base::Integer(_)) => return Some(Op::Integer(*value)),
         (Op::Integer(value), Base::Logical(_)) => return Some(Op::Logical(*value != 0)),
@@ -104,6 +110,7 @@ pub fn compare(left: &Expr, right: &Expr) -> Option<Ordering> {
     match (&left.op, &right.op) {
         (Op::Integer(a), Op::Integer(b)) => a.partial_cmp(b),
         (Op::Real(a), Op::Real(b)) => a.partial_cmp(b),
+        (Op::Quad(a), Op::Quad(b)) => a.partial_cmp(b),
         (Op::Text(_), Op::Text(_)) => {
             let (mut a, mut b) = (characters(left)?, characters(right)?);
             let length = a.len().max(b.len());
@@ -125,6 +132,7 @@ pub fn binary(operator: Operator, left: &Expr, right: &Expr) -> Option<Op> {
         (LessEqual, ..) => holds(Ordering::is_le),
         (Greater, ..) => holds(Ordering::is_gt),
         (GreaterEqual, ..) => holds(Ordering::is_ge),
+        (_, Op::Quad(_) | Op::ComplexQuad(..), _) => quads::binary(operator, left, right)?,
         (And, Op::Logical(a), Op::Logical(b)) => Op::Logical(*a && *b),
         (Or, Op::Logical(a), Op::Logical(b)) => Op::Logical(*a || *b),
         (Concat, Op::Text(a), Op::Text(b)) => Op::Text([&a[..], &b[..]].concat().into()),

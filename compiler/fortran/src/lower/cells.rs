@@ -199,6 +199,8 @@ impl<'a> Lowerer<'a> {
         self.store_pointer(cell.address, BASE, null);
         if cell.variable.ty.base.is_polymorphic() {
             self.store_pointer(cell.address, TYPE_WORD, null);
+        } else if cell.variable.ty.base.is_character() && cell.variable.length.is_absent() {
+            self.store_word(cell.address, ELEMENT_BYTES, ZERO);
         }
     }
 

@@ -302,7 +302,8 @@ impl<'a> Lowerer<'a> {
         let ty = machine_type(base);
         let [start, end, step] = [1, 2, 3].map(|index| {
             let Some(bound) = control[index].present() else {
-                return if base.is_integer() { self.b.int(ty, 1) } else { self.b.float(ty, 1.0) };
+                let one = self.b.int(if base.is_integer() { ty } else { ir::Type::I32 }, 1);
+                return self.b.cast(arith::SITOFP, one, ty);
             };
             let value = self.scoped(|this| this.evaluate(bound));
             if base.is_integer() { self.b.resize(arith::EXTSI, value, ty) } else { value }

@@ -55,7 +55,7 @@ impl<'a> Lowerer<'a> {
             (_, Base::Complex(_)) => {
                 let (re, im) = self.parts(given[0].clone());
                 let Some(function) = intrinsic.complex_function() else {
-                    return Scalar::Number(self.libm("hypot", &[re, im], self.b.ty(re)));
+                    return Scalar::Number(self.on_reals(Intrinsic::Hypot, &[re, im]));
                 };
                 let function = self.b.int(Type::I32, function as i32);
                 let (re, im) = self.complex_runtime(&abi::COMPLEX_FUNCTION, &[function, re, im], self.b.ty(re));
@@ -108,6 +108,12 @@ impl<'a> Lowerer<'a> {
 
     fn on_reals(&mut self, intrinsic: Intrinsic, values: &[Value]) -> Value {
         let (x, ty) = (values[0], self.b.ty(values[0]));
+        if ty == Type::F128 {
+            let result = if intrinsic == Intrinsic::Exponent { Type::I32 } else { ty };
+            if let Some(function) = intrinsic.quad_function() {
+                return self.quad_call(function, values, result);
+            }
+        }
         if let Some(opcode) = real_opcode(intrinsic) {
             return self.b.value(opcode, values, ty, &[]);
         }
@@ -136,7 +142,9 @@ impl<'a> Lowerer<'a> {
                 self.libm("scalbn", &[x, exponent], ty)
             }
             Intrinsic::Random => {
-                self.runtime(if ty == Type::F32 { &abi::RANDOM_REAL4 } else { &abi::RANDOM_REAL8 }, &[])[0]
+                let number =
+                    self.runtime(if ty == Type::F32 { &abi::RANDOM_REAL4 } else { &abi::RANDOM_REAL8 }, &[])[0];
+                self.b.resize(arith::EXTF, number, ty)
             }
             Intrinsic::NextAfter => self.libm("nextafter", values, ty),
             Intrinsic::Remainder => self.libm("remainder", values, ty),

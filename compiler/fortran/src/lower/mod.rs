@@ -21,6 +21,7 @@ mod operators;
 mod overlap;
 mod place;
 mod procedures;
+mod quads;
 mod reductions;
 mod scalars;
 mod signature;
@@ -169,6 +170,7 @@ impl<'a> Lowerer<'a> {
         self.frame = Frame { statement: self.b.span, ..Frame::default() };
         let parameters = Values::from(self.b.args(self.b.block()));
         build(self, &parameters);
+        self.expand_quads();
         self.b.resolve_all();
         self.items.push(std::mem::take(&mut self.b.body));
     }

@@ -70,13 +70,19 @@ impl Place {
 pub fn machine_type(base: Base) -> Type {
     match (base, base.kind()) {
         (Base::Real(4) | Base::Complex(4), _) => Type::F32,
-        (Base::Real(_) | Base::Complex(_), _) => Type::F64,
+        (Base::Real(8) | Base::Complex(8), _) => Type::F64,
+        (Base::Real(_) | Base::Complex(_), _) => Type::F128,
         (_, Some(2)) => Type::I16,
         (_, Some(4)) => Type::I32,
         (_, Some(8)) => Type::I64,
         (_, Some(16)) => Type::I128,
         _ => Type::I8,
     }
+}
+
+/// Likewise, for ops that name a type in an attribute, where no `f128` may remain.
+pub fn storage_type(base: Base) -> Type {
+    if base.is_quad() { Type::I128 } else { machine_type(base) }
 }
 
 pub fn fits_registers(base: Base) -> bool {
@@ -139,7 +145,7 @@ impl<'a> Lowerer<'a> {
     pub fn advance(&mut self, address: Value, count: Size, stride: Size, base: Base) -> Value {
         match (count, stride) {
             (Size::Computed(count), Size::Known(stride @ 1..=0xfff_ffff)) => {
-                let unit = machine_type(base);
+                let unit = storage_type(base);
                 let step = if self.ctx.size_of(unit) == stride as u64 {
                     unit
                 } else {
@@ -168,7 +174,7 @@ impl<'a> Lowerer<'a> {
     }
 
     pub fn stack_bytes(&mut self, bytes: u64, base: Base) -> Value {
-        let (unit, alignment) = (machine_type(base), self.program.alignment_of(base).min(16));
+        let (unit, alignment) = (storage_type(base), self.program.alignment_of(base).min(16));
         let count = bytes.div_ceil(self.ctx.size_of(unit)).max(1);
         self.b.alloca(if count == 1 { unit } else { self.ctx.array_type(count, unit) }, alignment)
     }

@@ -13,7 +13,9 @@ impl<'a> Lowerer<'a> {
         self.b.span = expr.span;
         let args = &expr.args[..];
         match &expr.op {
-            Op::Integer(_) | Op::Real(_) | Op::Complex(..) | Op::Logical(_) => self.literal(expr),
+            Op::Integer(_) | Op::Real(_) | Op::Complex(..) | Op::Logical(_) | Op::Quad(_) | Op::ComplexQuad(..) => {
+                self.literal(expr)
+            }
             Op::Variable(id) if let Some(Binding::Scalar(scalar)) = self.frame.bindings.get(id) => scalar.clone(),
             Op::RealPart | Op::ImaginaryPart if !self.program.is_variable(expr) => {
                 let complex = self.scalar(&args[0]);
@@ -46,6 +48,8 @@ impl<'a> Lowerer<'a> {
         match constant.op {
             Op::Integer(number) => Scalar::Number(self.b.int(ty, number)),
             Op::Real(number) => Scalar::Number(self.b.float(ty, number)),
+            Op::Quad(number) => Scalar::Number(self.quad_constant(number)),
+            Op::ComplexQuad(re, im) => Scalar::Complex(self.quad_constant(re), self.quad_constant(im)),
             Op::Complex(re, im) => Scalar::Complex(self.b.float(ty, re), self.b.float(ty, im)),
             _ => Scalar::Number(self.b.bool(constant.op == Op::Logical(true))),
         }

@@ -45,7 +45,7 @@ impl Program {
     fn registers(&self, variable: &Variable, procedure: &Procedure) -> Option<Types> {
         let base = variable.ty.base;
         match base {
-            _ if variable.ty.rank > 0 || variable.is_indirect() => None,
+            _ if variable.ty.rank > 0 || variable.is_indirect() || base.is_quad() => None,
             Base::Complex(_) => Some(smallvec![machine_type(base); 2]),
             _ if fits_registers(base) => Some(smallvec![machine_type(base)]),
             Base::Character(_) if procedure.is(Flags::BIND_C) => Some(smallvec![machine_type(base)]),

@@ -71,7 +71,8 @@ impl<'a> Lowerer<'a> {
         if !is_complete {
             self.late_statics.push(id);
         }
-        for fill in &variable.data {
+        // Where DATA gives an element two values, the first stands, as in gfortran.
+        for fill in variable.data.iter().rev() {
             if let Op::Fill { offset, .. } = fill.op {
                 program.write_constant(&fill.args[0], &mut bytes[offset as usize..end(fill) as usize]);
             }

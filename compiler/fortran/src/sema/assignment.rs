@@ -169,7 +169,8 @@ impl Analyzer<'_> {
                     ranges.push(range)
                 }
                 _ => {
-                    return self.fail(bound.value.span, "each dimension of the pointer needs 'lower:' or 'lower:upper'");
+                    return self
+                        .fail(bound.value.span, "each dimension of the pointer needs 'lower:' or 'lower:upper'");
                 }
             }
         }

@@ -192,6 +192,9 @@ impl Analyzer<'_> {
         if flags.contains(Flags::ALLOCATABLE) && value.ty.rank != ty.rank {
             return self.fail(value.span, format!("the component '{}' needs an array", self.program[component].name));
         }
-        self.convert(value, ty.base)
+        let value = self.convert(value, ty.base)?;
+        // An allocated component is never part of a constant, so its value must not look like one.
+        let is_allocated_constant = flags.contains(Flags::ALLOCATABLE) && value.is_constant();
+        Ok(if is_allocated_constant { Expr::new(Op::Parentheses, value.ty, value.span, vec![value]) } else { value })
     }
 }

@@ -29,11 +29,7 @@ impl<'a> Analyzer<'a> {
         let mut values = Values { remaining: Default::default(), steps: 0 };
         for ast::DataValue { repeat, value } in given {
             let count = repeat.as_ref().map_or(Ok(1), |repeat| self.constant_integer(repeat))?;
-            let value = self.expression(value)?;
-            let value = self.require_constant(&value)?;
-            if value.ty.rank > 0 {
-                return self.fail(value.span, "a value in DATA must be a scalar");
-            }
+            let value = self.actual(value)?;
             values.remaining.extend((count > 0).then_some((count, value)));
         }
         for object in objects {
@@ -72,7 +68,8 @@ impl<'a> Analyzer<'a> {
         if self.program.has(object, Flags::POINTER) {
             return match values.remaining.pop_front() {
                 Some((1, Expr { op: Op::Null, .. })) => Ok(()),
-                _ => self.fail(object.span, "DATA can give a pointer only NULL()"),
+                Some((1, target)) if object.op == Op::Variable(id) => self.point_initially(id, target),
+                _ => self.fail(object.span, "DATA can give a pointer component only NULL()"),
             };
         }
         let length = if object.ty.base.is_character() { self.static_length(object, bound)? } else { 1 };
@@ -85,11 +82,11 @@ impl<'a> Analyzer<'a> {
                 .zip(0..*count)
                 .take_while(|&(&offset, index)| offset == first + index * size as i64)
                 .count();
-            let value = self.convert(value.clone(), object.ty.base).or_else(|reported| {
-                values.remaining.clear();
-                Err(reported)
-            })?;
+            let value = self.convert(value.clone(), object.ty.base)?;
             let value = self.require_constant(&value)?;
+            if value.ty.rank > 0 {
+                return self.fail(value.span, "a value in DATA must be a scalar");
+            }
             let fill = Op::Fill { offset: start + first as u64, count: adjacent as u64 };
             self.program[block].data.extend(
                 fold::fit_text(value, Some(length)).map(|value| Expr::new(fill, Type::NONE, object.span, vec![value])),
@@ -160,7 +157,8 @@ impl<'a> Analyzer<'a> {
                 (root, offsets, start)
             }
             _ => {
-                return self.fail(designator.span, "this must be a variable, or a part of one with constant subscripts");
+                return self
+                    .fail(designator.span, "this must be a variable, or a part of one with constant subscripts");
             }
         };
         let mut inner = vec![start];

@@ -105,7 +105,7 @@ impl Analyzer<'_> {
         }
         match (symbol, entity) {
             (Some(Symbol::Type(id)), _) => {
-                let id = self.instantiate(id, &[], span)?;
+                let (id, actuals) = self.instantiate_from(id, actuals, span)?;
                 self.structure_constructor(id, actuals, span)
             }
             (Some(Symbol::Intrinsic(intrinsic)), _) => self.intrinsic_function(&intrinsic, actuals, span),

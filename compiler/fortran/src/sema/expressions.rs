@@ -4,6 +4,7 @@ use super::calls::Actual;
 use super::{Analyzer, Checked, Reported};
 use crate::asr::{Base, Class, Expr, Flags, Intrinsic, Op, Operator, Type};
 use crate::fold;
+use crate::quad::Quad;
 use crate::syntax::ast::{self, ExprKind};
 use terrace_source::{Diagnostic, Span};
 
@@ -237,7 +238,12 @@ impl Analyzer<'_> {
             if digits.contains('q') { 16 } else { 4 + 4 * i64::from(digits.contains('d')) },
             span,
         )?;
-        let (base, digits) = (self.kinded(default, kind)?, digits.replace('d', "e"));
+        let (base, digits) = (self.kinded(default, kind)?, digits.replace(['d', 'q'], "e"));
+        if base.is_quad() {
+            return Quad::parse(&digits)
+                .map(|value| Expr::leaf(Op::Quad(value), base, span))
+                .ok_or_else(|| self.error(span, "this constant is too large for real(16)"));
+        }
         let value = if base == Base::Real(4) { digits.parse::<f32>().map(f64::from) } else { digits.parse() };
         match value {
             Ok(value) if value.is_finite() => Ok(Expr::leaf(Op::Real(value), base, span)),
@@ -329,6 +335,9 @@ impl Analyzer<'_> {
         let keeps_integer = operator == Operator::Power && right.ty.base.is_integer() && !operands.is_integer();
         let args =
             vec![self.convert(left, operands)?, if keeps_integer { right } else { self.convert(right, operands)? }];
+        if operator == Operator::Power && result == Base::Complex(16) {
+            return self.intrinsic_function("quad$power", args.into_iter().map(Actual::positional).collect(), span);
+        }
         Ok(self.node(Op::Binary(operator), result.ranked(rank), span, args))
     }
 
@@ -336,6 +345,11 @@ impl Analyzer<'_> {
         let actuals: Vec<Actual> = operands.into_iter().map(Actual::positional).collect();
         if let Some(callee) = self.find_operator(operator, &actuals) {
             return self.function_call(callee, actuals, span);
+        }
+        if operator == ".xor."
+            && let [left, right] = &actuals[..]
+        {
+            return self.operation(Operator::Neqv, left.value.clone(), right.value.clone(), span);
         }
         let types: Vec<String> = actuals.iter().map(|actual| self.describe(actual.value.ty)).collect();
         let mut error =

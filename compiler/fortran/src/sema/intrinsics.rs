@@ -75,18 +75,6 @@ fn parameters(text: &'static str) -> Vec<Parameter> {
     text.split_whitespace().map(parameter).collect()
 }
 
-fn type_letter(base: Base) -> char {
-    match base {
-        Base::Integer(_) => 'i',
-        Base::Real(_) => 'r',
-        Base::Complex(_) => 'c',
-        Base::Logical(_) => 'l',
-        Base::Character(_) => 's',
-        Base::None => 'b',
-        _ => 'd',
-    }
-}
-
 fn describe_types(letters: &str) -> String {
     let words = [
         ('i', "integer"),
@@ -127,7 +115,7 @@ impl Analyzer<'_> {
             };
             let (base, types) = (value.ty.base, parameter.types);
             let is_boz = matches!((base, &value.op), (Base::None, Op::Integer(_)));
-            let is_alike = type_letter(base) == type_letter(first)
+            let is_alike = base.letter() == first.letter()
                 && (base.kind().is_some() || self.accepts(first, base) || self.accepts(base, first));
             let is_mixable = base.is_numeric() && first.is_numeric() && matches!(name, "matmul" | "max" | "min");
             let wanted = match () {
@@ -136,7 +124,7 @@ impl Analyzer<'_> {
                 _ if types.contains('*') || (is_boz && (types.contains('i') || first.is_integer())) => continue,
                 _ if types.contains('=') && (is_alike || is_mixable || first == Base::None) => continue,
                 _ if types.contains('=') => self.program.describe(first),
-                _ if types.contains(type_letter(base)) => continue,
+                _ if types.contains(base.letter()) => continue,
                 _ => describe_types(types),
             };
             return Err((
@@ -347,6 +335,16 @@ impl Analyzer<'_> {
             }
         }
         let first = args[0].ty.base;
+        if first == Base::Complex(16) && intrinsic.complex_function().is_some() {
+            return self.intrinsic_function(
+                &format!("quad${}", intrinsic.name()),
+                args.into_iter().map(Actual::positional).collect(),
+                span,
+            );
+        }
+        if matches!(intrinsic, Intrinsic::BesselJ | Intrinsic::BesselY) && args[1].ty.base.is_quad() {
+            return self.fail(span, "Bessel functions of real(16) are not supported");
+        }
         let base = match (intrinsic.result_rule(), first) {
             (ResultRule::Magnitude, Base::Complex(kind)) => Base::Real(kind),
             (ResultRule::Same | ResultRule::Magnitude, _) => first,
@@ -361,13 +359,13 @@ impl Analyzer<'_> {
         let rank = if intrinsic.class() == Class::Elemental {
             self.conform(&args, span)?
         } else {
-            self.result_rank(intrinsic, &args, span)?
+            self.checked_rank(intrinsic, &args, span)?
         };
         Ok(self.node(Op::Intrinsic(intrinsic), base.ranked(rank), span, args))
     }
 
     /// The rank of an inquiry or transformation, once its arguments' own rules are checked.
-    fn result_rank(&mut self, intrinsic: Intrinsic, args: &[Expr], span: Span) -> Checked<u8> {
+    fn checked_rank(&mut self, intrinsic: Intrinsic, args: &[Expr], span: Span) -> Checked<u8> {
         use Intrinsic::*;
         let (first, rank, name) = (&args[0], args[0].ty.rank, intrinsic.name());
         let dim = intrinsic
@@ -379,83 +377,59 @@ impl Analyzer<'_> {
         if let Some(dim) = dim.filter(|dim| dim.as_integer().is_some_and(|dim| !(1..=limit).contains(&dim))) {
             return self.fail(dim.span, format!("DIM must be from 1 to {limit} here"));
         }
-        let needs = |this: &mut Self, is_met: bool, what: &str| {
-            if is_met { Ok(()) } else { this.fail(span, format!("'{name}' needs {what}")) }
-        };
-        let is_slice = |other: &Expr| other.ty.rank == 0 || other.ty.rank + 1 == rank;
-        Ok(match intrinsic {
-            Allocated => {
-                needs(self, self.program.has(first, Flags::ALLOCATABLE), "an ALLOCATABLE variable").map(|()| 0)?
-            }
-            Associated => {
-                needs(self, self.program.has(first, Flags::POINTER) || first.op == Op::Null, "a POINTER").map(|()| 0)?
-            }
-            Present => needs(self, self.presence(first).is_some(), "an OPTIONAL dummy argument").map(|()| 0)?,
-            MoveAlloc => {
-                let fits = args.iter().all(|arg| self.program.has(arg, Flags::ALLOCATABLE)) && rank == args[1].ty.rank;
-                needs(
-                    self,
-                    fits && self.accepts(args[1].ty.base, first.ty.base),
-                    "two ALLOCATABLE variables of one type and rank",
-                )?;
-                args.iter().try_for_each(|arg| self.check_definable(arg, true)).map(|()| 0)?
-            }
-            PointAt => {
-                let has_shape = (args[1].ty.rank > 0) != args[2].is_absent();
-                needs(
-                    self,
-                    self.program.has(&args[1], Flags::POINTER) && has_shape,
-                    "a POINTER, with SHAPE if it is an array",
-                )?;
-                self.check_definable(&args[1], true).map(|()| 0)?
-            }
-            Size | Ubound | Shape if dim.is_none() && rank != Type::ASSUMED_RANK => {
-                self.check_value(first).map(|()| u8::from(intrinsic != Size))?
-            }
-            Shape | Lbound | Ubound => dim.is_none().into(),
+        match intrinsic {
+            MoveAlloc => args.iter().try_for_each(|arg| self.check_definable(arg, true))?,
+            PointAt => self.check_definable(&args[1], true)?,
+            Size | Ubound | Shape if dim.is_none() && rank != Type::ASSUMED_RANK => self.check_value(first)?,
             _ if intrinsic.is_reduction() || intrinsic.is_location() => {
-                self.conform([first].into_iter().chain(args.get(2)), span)?;
-                if dim.is_some() { rank - 1 } else { intrinsic.is_location().into() }
+                _ = self.conform([first].into_iter().chain(args.get(2)), span)?
             }
-            Matmul => {
-                let other = args[1].ty.rank;
-                needs(self, rank.max(other) == 2, "two matrices, or a matrix and a vector")?;
-                let inner = self.program.known_shape(first).pop().flatten().zip(self.program.known_shape(&args[1])[0]);
-                needs(
-                    self,
+            Pack => _ = self.conform(&args[..2], span)?,
+            Unpack => _ = self.conform(&args[1..], span)?,
+            Loc => self.note_may_be_set(first),
+            _ => {}
+        }
+        match (self.unmet_need(intrinsic, args), self.program.result_rank(intrinsic, args)) {
+            (None, Some(rank)) => Ok(rank),
+            (Some(need), _) => self.fail(span, format!("'{name}' needs {need}")),
+            (None, None) => self.fail(span, format!("the ranks of the arguments of '{name}' do not fit it")),
+        }
+    }
+
+    fn unmet_need(&self, intrinsic: Intrinsic, args: &[Expr]) -> Option<&'static str> {
+        let (program, first) = (&self.program, &args[0]);
+        let (is_met, need) = match intrinsic {
+            Intrinsic::Allocated => (program.has(first, Flags::ALLOCATABLE), "an ALLOCATABLE variable"),
+            Intrinsic::Associated => (program.has(first, Flags::POINTER) || first.op == Op::Null, "a POINTER"),
+            Intrinsic::Present => (self.presence(first).is_some(), "an OPTIONAL dummy argument"),
+            Intrinsic::PointAt => (program.has(&args[1], Flags::POINTER), "a POINTER"),
+            Intrinsic::MoveAlloc => {
+                let are_allocatable = args.iter().all(|arg| program.has(arg, Flags::ALLOCATABLE));
+                (
+                    are_allocatable && self.accepts(args[1].ty.base, first.ty.base),
+                    "two ALLOCATABLE variables of one type",
+                )
+            }
+            Intrinsic::Matmul => {
+                let inner = program.known_shape(first).pop()?.zip(program.known_shape(&args[1])[0]);
+                (
                     inner.is_none_or(|(a, b)| a == b),
                     "the last extent of its first argument to equal the first of its second",
-                )?;
-                rank + other - 2
+                )
             }
-            Transpose => needs(self, rank == 2, "an array of rank 2").map(|()| 2)?,
-            Reshape => {
-                let count = self
-                    .program
-                    .known_size(&args[1])
-                    .filter(|count| (1..=Type::MAX_RANK.into()).contains(count) && args[1].ty.rank == 1);
-                needs(self, count.is_some(), "a SHAPE vector of constant size")?;
+            Intrinsic::Reshape if program.known_size(&args[1]).is_none() => (false, "a SHAPE vector of constant size"),
+            Intrinsic::Reshape => {
                 let wanted = crate::fold::elements(&args[1])
                     .iter()
-                    .try_fold(1i64, |size, extent| size.checked_mul(extent.as_integer()?));
-                let is_short = wanted.zip(self.program.known_size(first)).is_some_and(|(wanted, given)| given < wanted);
-                needs(self, !is_short || !args[2].is_absent(), "as many elements as SHAPE asks for, or PAD")?;
-                count.unwrap_or(1) as u8
+                    .try_fold(1i64, |size, extent| size.checked_mul(extent.as_integer()?))?;
+                (
+                    program.known_size(first)? >= wanted || !args[2].is_absent(),
+                    "as many elements as SHAPE asks for, or PAD",
+                )
             }
-            Spread => needs(self, rank < Type::MAX_RANK, "an array of lower rank").map(|()| rank + 1)?,
-            Pack => self.conform(&args[..2], span).map(|_| 1)?,
-            Unpack => needs(self, rank == 1, "a VECTOR of rank 1").and_then(|()| self.conform(&args[1..], span))?,
-            Cshift | Eoshift => {
-                needs(self, args[1..].iter().all(is_slice), "a SHIFT and BOUNDARY that are scalars or of one rank less")
-                    .map(|()| rank)?
-            }
-            Transfer => (args[1].ty.rank > 0 || !args[2].is_absent()).into(),
-            Loc => {
-                self.note_may_be_set(first);
-                0
-            }
-            _ => 0,
-        })
+            _ => return None,
+        };
+        (!is_met).then_some(need)
     }
 
     fn expand(&mut self, formula: &Formula, arguments: Vec<(&str, Expr)>, span: Span) -> Checked<Expr> {

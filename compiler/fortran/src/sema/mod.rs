@@ -17,6 +17,7 @@ mod formulas;
 mod gather;
 mod intrinsics;
 mod io;
+mod parameters;
 mod scope;
 mod statements;
 mod storage;

@@ -6,12 +6,12 @@ use super::{Analyzer, Checked, Reported};
 use crate::asr::{Base, DerivedType, Expr, Flags, Holding, Name, Owner, ProcId, TypeId, VarId, Variable};
 use crate::syntax::ast::{self, Attribute, Binding, DeclKind, Flag, Ident};
 use rustc_hash::FxHashMap;
-use std::rc::Rc;
+
 use terrace_source::Span;
 
 pub struct TypeInfo<'a> {
-    definition: &'a ast::TypeDefinition,
-    scope: ScopeId,
+    pub definition: &'a ast::TypeDefinition,
+    pub scope: ScopeId,
     pub is_abstract: bool,
     has_components: bool,
     has_bindings: bool,
@@ -22,7 +22,7 @@ pub struct TypeInfo<'a> {
     pub generics: FxHashMap<Name, Vec<Name>>,
     /// The values of its type parameters, if it is an instance of a parameterised type.
     pub parameters: Vec<(Name, Expr)>,
-    instances: Vec<TypeId>,
+    pub instances: Vec<TypeId>,
 }
 
 #[derive(Clone, Copy)]
@@ -40,7 +40,7 @@ fn says(attributes: &[Attribute], flag: Flag) -> bool {
 }
 
 /// Each entity of a type's component declarations.
-fn component_declarations(
+pub fn component_declarations(
     definition: &ast::TypeDefinition,
 ) -> impl Iterator<Item = (Option<&ast::TypeSpec>, &[Attribute], &ast::Entity)> {
     definition.components.iter().flat_map(|declaration| {
@@ -68,9 +68,7 @@ impl<'a> Analyzer<'a> {
             instances,
         };
         self.types.insert(id, info);
-        if definition.parameters.is_empty() {
-            self.unfinished_types.push(id);
-        }
+        self.unfinished_types.push(id);
         id
     }
 
@@ -81,65 +79,15 @@ impl<'a> Analyzer<'a> {
         }
     }
 
-    pub fn is_parameterized(&self, id: TypeId) -> bool {
-        !self.types[&id].definition.parameters.is_empty() && self.types[&id].parameters.is_empty()
-    }
-
-    /// A parameterised type with constant values for its parameters is an ordinary type, made once for each set.
-    pub fn instantiate(&mut self, id: TypeId, arguments: &[ast::Argument], span: Span) -> Checked<TypeId> {
-        let TypeInfo { definition, scope, .. } = self.types[&id];
-        if arguments.len() > definition.parameters.len() {
-            return self.fail(span, format!("too many type parameters for '{}'", definition.name.name));
-        }
-        if definition.parameters.is_empty() {
-            return Ok(id);
-        }
-        let (user, mut values) = (self.scope, Vec::new());
-        self.in_new_scope(Some(scope), |this| {
-            for (position, name) in definition.parameters.iter().enumerate() {
-                let positional = arguments.get(position).filter(|argument| argument.keyword.is_none());
-                let given = arguments.iter().find(|argument| argument.has_keyword(&name.name)).or(positional);
-                let declared = component_declarations(definition).find(|(.., entity)| entity.name.name == name.name);
-                let value = match (given, declared.and_then(|(.., entity)| entity.initial.as_ref())) {
-                    (Some(given), _)
-                        if matches!(given.value.kind, ast::ExprKind::Star | ast::ExprKind::Range { .. }) =>
-                    {
-                        return this.fail(
-                            given.value.span,
-                            "assumed and deferred parameters of derived types are not supported",
-                        );
-                    }
-                    (Some(given), _) => this.in_scope(user, |this| this.constant_integer(&given.value))?,
-                    (None, Some(default)) => this.constant_integer(default)?,
-                    (None, None) => {
-                        return this.fail(span, format!("the type parameter '{}' needs a value", name.name));
-                    }
-                };
-                let value = Expr::integer(value, span);
-                this.define(name, Symbol::Alias(Rc::new(value.clone())));
-                values.push((name.name.clone(), value));
-            }
-            if let Some(&known) =
-                this.types[&id].instances.iter().find(|instance| this.types[instance].parameters == values)
-            {
-                return Ok(known);
-            }
-            let instance = this.new_type(definition);
-            this.program[instance].owner = this.program[id].owner;
-            this.info(instance).parameters = values;
-            this.info(id).instances.push(instance);
-            this.unfinished_types.push(instance);
-            Ok(instance)
-        })
-    }
-
-    fn info(&mut self, id: TypeId) -> &mut TypeInfo<'a> {
+    pub fn info(&mut self, id: TypeId) -> &mut TypeInfo<'a> {
         self.types.get_mut(&id).expect("every type has its information")
     }
 
     pub fn finish_types(&mut self) {
         while let Some(id) = self.unfinished_types.pop() {
-            self.complete_bindings(id);
+            if !self.is_parameterized(id) {
+                self.complete_bindings(id);
+            }
         }
     }
 
@@ -167,9 +115,12 @@ impl<'a> Analyzer<'a> {
 
     fn inherit(&mut self, id: TypeId, name: &Ident) -> Checked<()> {
         let parent = self.named_type(name)?;
-        if self.is_parameterized(parent) {
-            return self.fail(name.span, "extending a parameterised type is not supported");
-        }
+        let own = self.types[&id].parameters.clone();
+        let parent = self.instance(
+            parent,
+            &|name, _| own.iter().find(|parameter| parameter.0 == *name).map(|parameter| parameter.1.clone()),
+            name.span,
+        )?;
         self.complete_type(parent);
         if self.contains_type(parent, id) {
             return self.fail(name.span, format!("type '{}' extends itself", self.program[id].name));

@@ -261,12 +261,7 @@ impl<'a> Analyzer<'a> {
         let Some(initial) = initial else { return Ok(()) };
         let value = self.actual(initial)?;
         if self.program[id].is(Flags::POINTER) {
-            let pointer = Expr::new(Op::Variable(id), self.program[id].ty, initial.span, Vec::new());
-            self.program[id].initial = self.pointer_target(&pointer, value, false)?;
-            if let Some(target) = self.program[id].initial.root() {
-                self.program[target].flags |= Flags::SAVE;
-            }
-            return Ok(());
+            return self.point_initially(id, value);
         }
         let value = self.convert(value, self.program[id].ty.base)?;
         let value = self.require_constant(&value)?;
@@ -287,6 +282,25 @@ impl<'a> Analyzer<'a> {
         let fitted = fold::fit_text(value, self.program[id].length.as_integer());
         self.program[id].initial =
             fitted.ok_or_else(|| self.error(initial.span, "this character constant is too long"))?;
+        Ok(())
+    }
+
+    pub fn point_initially(&mut self, id: VarId, target: Expr) -> Checked<()> {
+        let pointer = Expr::new(Op::Variable(id), self.program[id].ty, target.span, Vec::new());
+        let is_fixed = |part: &Expr| {
+            part.args
+                .iter()
+                .skip(1)
+                .all(|subscript| !subscript.any(&mut |inner| matches!(inner.op, Op::Variable(_) | Op::Call)))
+        };
+        let root = target.root().map(|root| &self.program[root]);
+        if root.is_some_and(|root| root.is(Flags::DUMMY) || root.is_indirect()) || !target.parts().all(is_fixed) {
+            return self.fail(target.span, "an initial target must be a saved variable, or a fixed part of one");
+        }
+        self.program[id].initial = self.pointer_target(&pointer, target, false)?;
+        if let Some(root) = self.program[id].initial.root() {
+            self.program[root].flags |= Flags::SAVE;
+        }
         Ok(())
     }
 
@@ -376,8 +390,8 @@ impl<'a> Analyzer<'a> {
             Base::Integer(_) => ("integer", &[1, 2, 4, 8, 16]),
             Base::Logical(_) => ("logical", &[1, 2, 4, 8, 16]),
             Base::Character(_) => ("character", &[1, 4]),
-            Base::Complex(_) => ("complex", &[4, 8]),
-            _ => ("real", &[4, 8]),
+            Base::Complex(_) => ("complex", &[4, 8, 16]),
+            _ => ("real", &[4, 8, 16]),
         };
         match kinds.contains(&kind) {
             true => Ok(base.with_kind(kind as u8)),

@@ -9,33 +9,32 @@ mod cursor;
 mod declarations;
 mod dump;
 mod expressions;
+mod preprocess;
 mod reader;
 mod statements;
 mod units;
 
 pub use ast::Ast;
-pub use reader::Form;
+pub use reader::{Form, Options};
 
-use std::sync::Arc;
 use terrace_source::{Diagnostics, Files, NoFiles, SourceFile, SourceMap};
 
 /// Parses one file and those that it includes. The tree holds what could be read, even after errors.
 pub fn parse(
-    file: &Arc<SourceFile>,
-    form: Form,
+    file: &SourceFile,
+    options: Options,
     sources: &mut SourceMap,
     files: &dyn Files,
-    include_dirs: &[String],
     diagnostics: &mut Diagnostics,
 ) -> Ast {
-    let statements = reader::read(file, form, sources, files, include_dirs, diagnostics);
-    cursor::Parser::new(&statements, form, diagnostics).file()
+    let statements = reader::read(file, options, sources, files, diagnostics);
+    cursor::Parser::new(&statements, options.form, diagnostics).file()
 }
 
 /// Parses free-form text that is part of the compiler, placing all of it at `position`.
 pub fn parse_builtin(text: &str, position: u32, diagnostics: &mut Diagnostics) -> Ast {
-    let mut sources = SourceMap::default();
-    let mut statements = reader::read(&sources.add("", text), Form::Free, &mut sources, &NoFiles, &[], diagnostics);
+    let (mut sources, options) = (SourceMap::default(), Options { form: Form::Free, include_dirs: &[], defines: &[] });
+    let mut statements = reader::read(&sources.add("", text), options, &mut sources, &NoFiles, diagnostics);
     statements.positions.fill(position);
     cursor::Parser::new(&statements, Form::Free, diagnostics).file()
 }

@@ -1,7 +1,8 @@
 //! Turns lines into statements: no comments, continuations, labels or `INCLUDE` lines, and lower case outside
 //! quotes. Fixed form loses its blanks. A Hollerith constant becomes quoted text, after a `#` outside `FORMAT`.
 
-use std::sync::Arc;
+use super::preprocess::Preprocessor;
+use std::borrow::Cow;
 use terrace_source::{Diagnostic, Diagnostics, Files, SourceFile, SourceMap, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -10,13 +11,19 @@ pub enum Form {
     Fixed,
 }
 
-impl Form {
-    /// The form that a file name's extension stands for.
-    pub fn of_file(name: &str) -> Form {
-        let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
-        let fixed = ["f", "for", "ftn", "f77", "fpp"].iter().any(|known| extension.eq_ignore_ascii_case(known));
-        if fixed { Form::Fixed } else { Form::Free }
-    }
+/// How to read a file.
+#[derive(Clone, Copy)]
+pub struct Options<'a> {
+    pub form: Form,
+    /// Where `INCLUDE` and `#include` look, after the folder of the file that holds them.
+    pub include_dirs: &'a [String],
+    /// Macros, each `NAME` or `NAME=VALUE`, for a file that is preprocessed.
+    pub defines: &'a [String],
+}
+
+/// Whether a file goes through the preprocessor: its extension starts with a capital, as in `.F90`.
+fn is_preprocessed(name: &str) -> bool {
+    name.rsplit_once('.').is_some_and(|(_, extension)| extension.starts_with('F'))
 }
 
 /// One statement's range in [`Statements::text`].
@@ -54,6 +61,9 @@ struct Reader<'a> {
     start: usize,
     label: Option<u32>,
     includes: usize,
+    /// A line that macros have lengthened has no positions past this one.
+    line_end: u32,
+    preprocessor: Option<Preprocessor>,
     sources: &'a mut SourceMap,
     files: &'a dyn Files,
     include_dirs: &'a [String],
@@ -61,39 +71,73 @@ struct Reader<'a> {
 }
 
 pub fn read(
-    file: &Arc<SourceFile>,
-    form: Form,
+    file: &SourceFile,
+    options: Options,
     sources: &mut SourceMap,
     files: &dyn Files,
-    include_dirs: &[String],
     diagnostics: &mut Diagnostics,
 ) -> Statements {
-    let (out, within) = (Statements::default(), Within::Code);
-    let mut reader =
-        Reader { out, form, within, start: 0, label: None, includes: 0, sources, files, include_dirs, diagnostics };
+    let Options { form, include_dirs, defines } = options;
+    let (out, within, preprocessor) =
+        (Statements::default(), Within::Code, is_preprocessed(&file.name).then(|| Preprocessor::new(defines)));
+    let (start, label, includes, line_end) = Default::default();
+    let mut reader = Reader {
+        out,
+        form,
+        within,
+        start,
+        label,
+        includes,
+        line_end,
+        preprocessor,
+        sources,
+        files,
+        include_dirs,
+        diagnostics,
+    };
     reader.file(file, 0);
+    if reader.preprocessor.is_some_and(|preprocessor| preprocessor.has_open_condition()) {
+        reader.diagnostics.error(file.span(file.text.len(), file.text.len()), "an #if has no #endif");
+    }
     reader.out
 }
 
 impl Reader<'_> {
     fn file(&mut self, file: &SourceFile, depth: usize) {
-        let mut position = file.base;
-        let mut continued = false;
-        for line in file.text.split('\n') {
+        let (mut position, mut continued, mut directive) = (file.base, false, String::new());
+        for (number, line) in (1..).zip(file.text.split('\n')) {
             let span = Span::new(position, position + line.len() as u32);
+            (position, self.line_end) = (span.end + 1, span.end);
+            let mut line = Cow::Borrowed(line);
+            if let Some(preprocessor) = &mut self.preprocessor {
+                if line.starts_with('#') || !directive.is_empty() {
+                    directive.push_str(line.strip_suffix('\\').unwrap_or(&line));
+                    match (!line.ends_with('\\')).then(|| preprocessor.directive(&std::mem::take(&mut directive)[1..]))
+                    {
+                        Some(Ok(Some(name))) => self.include(file, &name, span, depth),
+                        Some(Err(message)) => self.diagnostics.error(span, message),
+                        _ => {}
+                    }
+                    continue;
+                }
+                if line.contains("__") {
+                    preprocessor.set_place(&file.name, number);
+                }
+                let expanded =
+                    if preprocessor.is_skipping() { Ok(String::new()) } else { preprocessor.expand(&line, false) };
+                line = expanded.inspect_err(|message| self.diagnostics.error(span, message)).unwrap_or_default().into();
+            }
             if line.starts_with('#') {
-                let message = "this preprocessor line is ignored";
-                let help = "only files named .F90 or .F are preprocessed";
-                self.diagnostics.push(Diagnostic::warning(span, message).help(help));
-            } else if let Some(name) = included_name(line).filter(|_| !continued) {
+                let warning = Diagnostic::warning(span, "this preprocessor line is ignored");
+                self.diagnostics.push(warning.help("only files named .F90 or .F are preprocessed"));
+            } else if let Some(name) = included_name(&line).filter(|_| !continued) {
                 self.finish_statement();
                 self.include(file, name, span, depth);
             } else if self.form == Form::Free {
-                continued = self.free_line(line.as_bytes(), position, continued);
+                continued = self.free_line(line.as_bytes(), span.start, continued);
             } else {
-                self.fixed_line(line.as_bytes(), position);
+                self.fixed_line(line.as_bytes(), span.start);
             }
-            position = span.end + 1;
         }
         self.finish_statement();
     }
@@ -227,7 +271,7 @@ impl Reader<'_> {
 
     fn push(&mut self, byte: u8, position: u32) {
         self.out.text.push(byte);
-        self.out.positions.push(position);
+        self.out.positions.push(position.min(self.line_end));
     }
 
     fn truncate(&mut self, length: usize) {

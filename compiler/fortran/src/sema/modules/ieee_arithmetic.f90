@@ -1,6 +1,6 @@
 module ieee_arithmetic
   use, intrinsic :: ieee_exceptions
-  private :: same_class, other_class, same_rounding, other_rounding, class_of_4, class_of_8, ieee_class_code
+  private :: same_class, other_class, same_rounding, other_rounding, class_of_4, class_of_8, class_of_16, ieee_class_code
 
   type :: ieee_class_type
     integer :: code
@@ -34,7 +34,7 @@ module ieee_arithmetic
     procedure other_class, other_rounding
   end interface
   interface ieee_class
-    procedure class_of_4, class_of_8
+    procedure class_of_4, class_of_8, class_of_16
   end interface
 
 contains
@@ -68,6 +68,21 @@ contains
     real(8), intent(in) :: x
     class_of_8%code = ieee_class_code(x)
   end function
+
+  elemental type(ieee_class_type) function class_of_16(x)
+    real(16), intent(in) :: x
+    class_of_16%code = ieee_class_code(x)
+  end function
+
+  subroutine ieee_get_underflow_mode(gradual)
+    logical, intent(out) :: gradual
+    gradual = .true.
+  end subroutine
+
+  subroutine ieee_set_underflow_mode(gradual)
+    logical, intent(in) :: gradual
+    if (.not. gradual) error stop 'only gradual underflow is supported'
+  end subroutine
 
   subroutine ieee_get_rounding_mode(round_value)
     type(ieee_round_type), intent(out) :: round_value

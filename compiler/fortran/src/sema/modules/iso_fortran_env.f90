@@ -8,6 +8,6 @@ module iso_fortran_env
   integer, parameter :: stat_unlocked = 0, stat_locked = 1, stat_locked_other_image = 2
   integer, parameter :: stat_stopped_image = 6000, stat_failed_image = 6001
   integer, parameter :: integer_kinds(5) = [1, 2, 4, 8, 16], logical_kinds(5) = [1, 2, 4, 8, 16]
-  integer, parameter :: real_kinds(2) = [4, 8], character_kinds(2) = [1, 4]
+  integer, parameter :: real_kinds(3) = [4, 8, 16], character_kinds(2) = [1, 4]
   intrinsic :: compiler_version, compiler_options
 end module

@@ -6,9 +6,13 @@ mod abi;
 mod arrays;
 #[path = "../../../../fortran/src/complex.rs"]
 mod complex;
+#[path = "../../../../fortran/src/decimal.rs"]
 mod decimal;
 mod io;
 mod process;
+#[path = "../../../../fortran/src/quad/mod.rs"]
+#[allow(dead_code, reason = "the compiler uses the rest")]
+mod quad;
 mod random;
 mod strings;
 
@@ -63,4 +67,10 @@ unsafe extern "C" fn _fortran_power_complex(
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _fortran_complex_function(function: i32, re: f64, im: f64, result: *mut [f64; 2]) {
     *result = complex::apply(core::mem::transmute::<u8, abi::ComplexFunction>(function as u8), (re, im)).into();
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _fortran_quad_function(function: i32, operands: *mut [u128; 3]) {
+    let result = quad::Function::ALL[function as usize].apply(operands.read_unaligned());
+    operands.cast::<u128>().write_unaligned(result);
 }

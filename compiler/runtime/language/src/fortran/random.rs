@@ -42,3 +42,21 @@ unsafe extern "C" fn _fortran_random_init(repeatable: i32) {
     let fresh = if repeatable != 0 { 0 } else { next() ^ super::process::_fortran_clock() as u64 };
     *STATE.get() = MIXER.map(|word| word ^ fresh.wrapping_mul(word));
 }
+
+/// The state of Park and Miller's minimal standard generator, which GNU's `RAND` is.
+static MINIMAL_STANDARD: Global<u64> = Global::new(1);
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _fortran_srand(seed: i32) {
+    *MINIMAL_STANDARD.get() = if seed == 0 { 123_459_876 } else { seed.unsigned_abs().into() };
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _fortran_irand(flag: i32) -> i32 {
+    if flag != 0 {
+        _fortran_srand(if flag == 1 { 0 } else { flag });
+    }
+    let state = MINIMAL_STANDARD.get();
+    *state = *state * 16_807 % i32::MAX as u64;
+    *state as i32
+}

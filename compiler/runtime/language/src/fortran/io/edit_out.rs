@@ -43,7 +43,7 @@ pub unsafe fn write(unit: &mut Unit, modes: &Modes, data: Data, item: Item) -> O
             unit.field(width.saturating_sub(item.length()))?.fill(b' ');
             return unit.put(&item.text(width, modes.is_utf8()));
         }
-        Letter::L => (logical(item).to_vec(), 2),
+        Letter::L => (logical(item).to_vec(), 1),
         Letter::I => (integer(item.integer(), least, modes), integer_width(item.bytes) + 1),
         Letter::B => (digits(b"", item.bits(), 2, least), 0),
         Letter::O => (digits(b"", item.bits(), 8, least), 0),

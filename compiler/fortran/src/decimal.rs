@@ -1,4 +1,6 @@
 //! Exact conversion between binary reals of any kind and decimal digits, in any rounding mode.
+//!
+//! This file needs only `alloc`, so that the `no_std` library can include it by path.
 
 use alloc::vec::Vec;
 
