@@ -35,7 +35,7 @@ impl Analyzer<'_> {
                 self.diagnostics.push(Diagnostic::warning(variable.span, format!("'{}' is never used", variable.name)));
             } else if !usage.may_be_set
                 && variable.ty.base.kind().is_some()
-                && !variable.is(Flags::SAVE | Flags::TARGET)
+                && !variable.is(Flags::SAVE | Flags::TARGET | Flags::ALLOCATABLE)
             {
                 never_set.insert(id);
             }

@@ -120,9 +120,7 @@ impl Reader<'_> {
                     }
                     continue;
                 }
-                if line.contains("__") {
-                    preprocessor.set_place(&file.name, number);
-                }
+                preprocessor.set_place(&file.name, number);
                 let expanded =
                     if preprocessor.is_skipping() { Ok(String::new()) } else { preprocessor.expand(&line, false) };
                 line = expanded.inspect_err(|message| self.diagnostics.error(span, message)).unwrap_or_default().into();

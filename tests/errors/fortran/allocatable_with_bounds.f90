@@ -1,0 +1,1 @@
+real, allocatable :: a(10) ! error: its bounds must be written ':'

@@ -1,0 +1,1 @@
+real :: a(*) ! error: 'a' has assumed size, so it must be a dummy argument

@@ -1,0 +1,2 @@
+character(len=3) :: text = 'abc'
+read (text, *) n ! fails: Bad integer

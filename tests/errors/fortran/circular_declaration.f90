@@ -1,0 +1,1 @@
+integer :: a(size(a)) ! error: the declaration of 'a' depends on itself

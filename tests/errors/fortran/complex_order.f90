@@ -1,0 +1,1 @@
+print *, (1, 2) < (3, 4) ! error: the operator < does not apply to complex and complex

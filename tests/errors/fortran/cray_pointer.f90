@@ -1,0 +1,1 @@
+pointer (p, x) ! error: Cray pointers are not supported

@@ -1,0 +1,2 @@
+integer :: n
+real :: n ! error: 'n' is declared twice

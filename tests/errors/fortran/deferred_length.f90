@@ -1,0 +1,1 @@
+character(len=:) :: s ! error: 's' has deferred length

@@ -1,0 +1,1 @@
+real :: a(:) ! error: 'a' has ':' for bounds, so it must be ALLOCATABLE

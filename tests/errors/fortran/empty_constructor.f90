@@ -1,0 +1,1 @@
+print *, [] ! error: an empty array constructor needs a type

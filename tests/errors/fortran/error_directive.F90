@@ -1,0 +1,1 @@
+#error stop here ! error: stop here

@@ -1,0 +1,1 @@
+error stop 'gave up' ! fails: gave up

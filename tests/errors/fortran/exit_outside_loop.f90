@@ -1,0 +1,1 @@
+exit ! error: EXIT is not inside a DO loop

@@ -1,0 +1,1 @@
+format (i5) ! error: a FORMAT statement needs a label

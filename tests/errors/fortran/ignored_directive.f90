@@ -1,0 +1,2 @@
+#define N 3 ! warning: this preprocessor line is ignored
+print *, 1

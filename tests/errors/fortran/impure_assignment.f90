@@ -1,0 +1,7 @@
+module m
+  integer :: calls
+contains
+  pure subroutine s
+    calls = 1 ! error: a PURE procedure cannot change it
+  end subroutine
+end module

@@ -1,0 +1,3 @@
+pure subroutine s
+  call other ! error: a PURE procedure cannot call 'other'
+end subroutine

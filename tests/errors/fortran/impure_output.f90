@@ -1,0 +1,3 @@
+pure subroutine s
+  print *, 1 ! error: a PURE procedure cannot do input or output
+end subroutine

@@ -1,0 +1,1 @@
+integer, intent(in) :: n ! error: 'n' is not a dummy argument

@@ -1,0 +1,1 @@
+print *, .true. == .false. ! error: the operator == does not apply to logical and logical

@@ -1,0 +1,4 @@
+type t
+  integer :: a, b
+end type
+print *, t(1) ! error: the component 'b' needs a value

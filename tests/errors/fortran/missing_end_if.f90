@@ -1,0 +1,3 @@
+program p
+  if (.true.) then ! error: this IF has no matching END IF
+end program

@@ -1,0 +1,2 @@
+subroutine s ! error: this SUBROUTINE has no matching END SUBROUTINE
+  print *, 1

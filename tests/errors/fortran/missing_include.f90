@@ -1,0 +1,1 @@
+include 'nowhere.inc' ! error: cannot find the included file 'nowhere.inc'

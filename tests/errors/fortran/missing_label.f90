@@ -1,0 +1,1 @@
+goto 10 ! error: there is no statement with label 10

@@ -1,0 +1,1 @@
+x = 1 + * 2 ! error: expected an expression, found '*'

@@ -1,0 +1,1 @@
+if (.true.) ! error: expected THEN or a statement

@@ -1,0 +1,2 @@
+real, target :: y
+x => y ! error: 'x' is not a POINTER

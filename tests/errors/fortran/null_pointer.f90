@@ -1,0 +1,2 @@
+real, pointer :: p => null()
+p = 0 ! fails: 'p' is not associated

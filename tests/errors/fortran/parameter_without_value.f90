@@ -1,0 +1,1 @@
+integer, parameter :: n ! error: 'n' is a PARAMETER, so it needs a value

@@ -1,0 +1,1 @@
+real, pointer, allocatable :: x ! error: 'x' cannot be both POINTER and ALLOCATABLE

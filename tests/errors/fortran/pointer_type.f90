@@ -1,0 +1,3 @@
+real, pointer :: p
+integer, target :: n
+p => n ! error: a pointer to real cannot point at integer

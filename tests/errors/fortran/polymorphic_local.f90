@@ -1,0 +1,1 @@
+class(*) :: x ! error: 'x' is polymorphic

@@ -1,0 +1,5 @@
+type t
+  real, allocatable :: a(:)
+end type
+type(t) :: x
+print *, x ! error: its I/O needs a procedure

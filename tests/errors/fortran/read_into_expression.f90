@@ -1,0 +1,1 @@
+read *, n + 1 ! error: this must be a variable

@@ -1,0 +1,2 @@
+select type (x) ! error: SELECT TYPE needs a polymorphic selector
+end select

@@ -1,0 +1,3 @@
+program p
+  end do ! error: this statement does not belong to any open construct
+end program

@@ -1,0 +1,1 @@
+n = 'five' ! error: cannot convert character to integer

@@ -1,0 +1,4 @@
+program a
+end program
+program b ! error: this is a second main program
+end program

@@ -1,0 +1,3 @@
+type node
+  type(node) :: next ! error: contains its own type
+end type

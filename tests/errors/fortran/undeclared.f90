@@ -1,0 +1,2 @@
+implicit none
+total = 1 ! error: 'total' is not declared

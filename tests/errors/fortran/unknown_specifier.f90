@@ -1,0 +1,1 @@
+open (10, name='data') ! error: NAME= is not a specifier of this statement

@@ -1,0 +1,1 @@
+prnt *, 1 ! error: expected a statement, found 'prnt'

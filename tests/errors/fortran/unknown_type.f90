@@ -1,0 +1,1 @@
+type(missing) :: x ! error: there is no type named 'missing'

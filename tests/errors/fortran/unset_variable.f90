@@ -1,0 +1,2 @@
+integer :: n
+print *, n ! warning: 'n' is used but never given a value

@@ -1,0 +1,2 @@
+integer :: spare ! warning: 'spare' is never used
+print *, 1

@@ -1,0 +1,2 @@
+integer :: a = 1
+integer :: b = a ! error: this must be a constant expression

@@ -1,0 +1,2 @@
+integer :: k = 8
+real(k) :: x ! error: this must be a constant expression

@@ -1,0 +1,2 @@
+program first
+end program second ! error: expected 'END PROGRAM first', found 'second'
