@@ -105,7 +105,7 @@ export async function scratch(test) {
 
 /** Runs the command-line compiler: `$TERRACE`, or the development build. */
 export function terrace(folder, ...words) {
-  return execFileSync(process.env.TERRACE ?? join(ROOT, "target/debug/terrace"), words, { cwd: folder, encoding: "utf8" });
+  return execFileSync(process.env.TERRACE ?? join(ROOT, "target/debug/terrace"), words, { cwd: folder, encoding: "utf8", maxBuffer: Infinity });
 }
 
 export const EXAMPLES = join(ROOT, "examples");

@@ -2,6 +2,7 @@
 
 use crate::names::{Name, Names};
 use crate::token::{Kind, Token};
+use std::borrow::Cow;
 use std::sync::Arc;
 use terrace_source::{SourceFile, Span};
 
@@ -16,7 +17,8 @@ pub struct Lexer {
 
 impl Lexer {
     pub fn new(file: Arc<SourceFile>) -> Lexer {
-        Lexer { has_splices: file.text.contains("\\\n"), file, at: 0, starts_line: true, open_comment: None }
+        let has_splices = file.text.match_indices('\\').any(|(at, _)| splice_length(&file.text.as_bytes()[at..]) > 0);
+        Lexer { has_splices, file, at: 0, starts_line: true, open_comment: None }
     }
 
     #[inline]
@@ -75,7 +77,7 @@ impl Lexer {
         let mut name = Name::default();
         let mut after_space = start > space_start;
         if self.has_splices {
-            after_space = self.file.text[space_start..start].contains(|c| c != '\\' && c != '\n') || self.starts_line;
+            after_space = !without_splices(&self.file.text[space_start..start]).is_empty() || self.starts_line;
         }
         if self.has_splices && self.rest()[..self.rest().len().min(length + 2)].contains(&b'\\') {
             (kind, name) = self.spliced_token(names);
@@ -95,7 +97,7 @@ impl Lexer {
         let mut window = 64;
         let (kind, length, joined) = loop {
             let end = self.file.text.ceil_char_boundary(self.at + window);
-            let joined = self.file.text[self.at..end].replace("\\\n", "");
+            let joined = without_splices(&self.file.text[self.at..end]);
             let (kind, length) = scan(joined.as_bytes());
             if length + 4 < joined.len() || end == self.file.text.len() {
                 break (kind, length, joined);
@@ -103,8 +105,8 @@ impl Lexer {
             window *= 2;
         };
         for _ in 0..length {
-            while self.rest().starts_with(b"\\\n") {
-                self.at += 2;
+            while let splice @ 1.. = splice_length(self.rest()) {
+                self.at += splice;
             }
             self.at += 1;
         }
@@ -119,8 +121,9 @@ impl Lexer {
             match &text[at..] {
                 [b' ' | b'\t' | 0x0b | 0x0c, ..] => at += 1,
                 [b'\n', ..] if cross_lines => (at, self.starts_line) = (at + 1, true),
+                rest @ [b'\\', ..] if splice_length(rest) > 0 => at += splice_length(rest),
                 // Code copied from web pages is often indented with no-break spaces.
-                [b'\\', b'\n', ..] | [0xc2, 0xa0, ..] => at += 2,
+                [0xc2, 0xa0, ..] => at += 2,
                 [b'/', b'/', ..] => at = line_end(&self.file.text, at),
                 [b'/', b'*', ..] => match self.file.text[at + 2..].find("*/") {
                     Some(length) => at += length + 4,
@@ -133,10 +136,28 @@ impl Lexer {
     }
 }
 
+/// The length of the backslash and newline that start `text`, or 0. Pasted code often has spaces between them.
+fn splice_length(text: &[u8]) -> usize {
+    let [b'\\', rest @ ..] = text else { return 0 };
+    let spaces = rest.iter().take_while(|byte| matches!(byte, b' ' | b'\t')).count();
+    if rest.get(spaces) == Some(&b'\n') { spaces + 2 } else { 0 }
+}
+
+fn without_splices(text: &str) -> Cow<'_, str> {
+    if !text.contains('\\') {
+        return text.into();
+    }
+    let lines = text.split_inclusive('\n').map(|line| match line.rfind('\\') {
+        Some(at) if splice_length(&line.as_bytes()[at..]) > 0 => &line[..at],
+        _ => line,
+    });
+    lines.collect::<String>().into()
+}
+
 /// The first newline from `at` that no backslash cancels.
 fn line_end(text: &str, at: usize) -> usize {
     let mut newlines = text[at..].match_indices('\n').map(|(offset, _)| at + offset);
-    newlines.find(|&end| text.as_bytes()[end - 1] != b'\\').unwrap_or(text.len())
+    newlines.find(|&end| !text[..end].trim_end_matches([' ', '\t']).ends_with('\\')).unwrap_or(text.len())
 }
 
 fn has_spelling(kind: Kind) -> bool {
@@ -201,7 +222,7 @@ fn quoted(text: &[u8], prefix: usize) -> (Kind, usize) {
         if text[at] == quote {
             return (if quote == b'"' { Kind::String } else { Kind::Character }, at + 1);
         }
-        at += if text[at] == b'\\' { 2 } else { 1 };
+        at += if text[at] == b'\\' { splice_length(&text[at..]).max(2) } else { 1 };
     }
     (Kind::Stray, at.min(text.len()))
 }

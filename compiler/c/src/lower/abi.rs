@@ -3,6 +3,7 @@
 
 use super::Lowering;
 use crate::types::{self, Length, Signature, TypeKind};
+use rustc_hash::FxHashSet;
 use std::rc::Rc;
 use terrace_dialects::key;
 use terrace_ir::{Attr, Context, Cpu, Os, Symbol, Type};
@@ -154,8 +155,7 @@ fn classify(lowering: &Lowering, ty: types::Type) -> Passing {
     if size > 32 {
         return Passing::Pointer(None);
     }
-    let mut fields = Vec::new();
-    scalars(lowering, ty, 0, &mut fields);
+    let fields = scalars(lowering, ty);
     let first = fields.first().map_or(Type::I8, |field| field.1);
     let width = lowering.ctx.size_of(first);
     let is_uniform = fields.iter().all(|field| field.1 == first) && fields.len() as u64 * width == size;
@@ -187,27 +187,32 @@ fn classify(lowering: &Lowering, ty: types::Type) -> Passing {
     }
 }
 
-/// The distinct offsets and types of the scalars in a small object. A bit-field counts as its bytes.
-fn scalars(lowering: &Lowering, ty: types::Type, offset: u64, fields: &mut Vec<(u64, Type)>) {
+/// The distinct offsets and types of the scalars in a small object, in order. A bit-field counts as its bytes.
+fn scalars(lowering: &Lowering, whole: types::Type) -> Vec<(u64, Type)> {
     let types = &lowering.unit.types;
-    match *types.kind(ty) {
-        _ if types.size(ty) == 0 => {}
-        TypeKind::Array(element, Length::Fixed(length)) => {
-            (0..length).for_each(|index| scalars(lowering, element, offset + index * types.size(element), fields));
-        }
-        TypeKind::Record(id) => {
-            for member in &types.records[id].members {
-                let start = offset + member.offset;
-                match member.bits {
-                    Some(bits) => {
-                        let bytes = u64::from(bits.shift / 8)..u64::from(bits.shift + bits.width).div_ceil(8);
-                        bytes.for_each(|byte| scalars(lowering, types::Type::CHAR, start + byte, fields));
+    let (mut fields, mut pending, mut seen) = (Vec::new(), vec![(0, whole)], FxHashSet::default());
+    while let Some((offset, ty)) = pending.pop() {
+        match *types.kind(ty) {
+            _ if types.size(ty) == 0 || !seen.insert((offset, ty)) => {}
+            TypeKind::Array(element, Length::Fixed(length)) => {
+                pending.extend((0..length).map(|index| (offset + index * types.size(element), element)));
+            }
+            TypeKind::Record(id) => {
+                for member in &types.records[id].members {
+                    let start = offset + member.offset;
+                    match member.bits {
+                        Some(bits) => {
+                            let bytes = u64::from(bits.shift / 8)..u64::from(bits.shift + bits.width).div_ceil(8);
+                            pending.extend(bytes.map(|byte| (start + byte, types::Type::CHAR)));
+                        }
+                        None => pending.push((start, member.ty)),
                     }
-                    None => scalars(lowering, member.ty, start, fields),
                 }
             }
+            _ if fields.contains(&(offset, lowering.value_type(ty))) => {}
+            _ => fields.push((offset, lowering.value_type(ty))),
         }
-        _ if fields.contains(&(offset, lowering.value_type(ty))) => {}
-        _ => fields.push((offset, lowering.value_type(ty))),
     }
+    fields.sort_by_key(|field| field.0);
+    fields
 }

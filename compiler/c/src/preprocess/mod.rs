@@ -24,7 +24,7 @@ use terrace_ir::Target;
 use terrace_source::{Diagnostics, Files, SourceFile, SourceMap, Span};
 
 /// Macros and includes that produce more tokens than this are taken to be running away.
-const MAX_TOKENS: usize = 30_000_000;
+const MAX_TOKENS: usize = 10_000_000;
 
 const PRELUDE: &str = "<built-in>";
 
