@@ -82,15 +82,20 @@ impl Cfg {
             idom[0] = 0;
         }
         while std::mem::take(&mut changed) {
+            // The join for which each block was last climbed through. Climbing stops there, so many jumps to one
+            // exit cost no more than the tree above them.
+            let mut climbed = vec![0; count];
             for index in 1..count {
-                // Latest first: then many jumps to one exit each climb only a step.
-                let known = self.preds(self.order[index]).iter().rev().map(|&(pred, _)| self.number[pred.index()]);
-                let common = known.filter(|&pred| idom[pred as usize] != UNREACHABLE).reduce(|mut a, mut b| {
-                    while a != b {
-                        if a > b { a = idom[a as usize] } else { b = idom[b as usize] }
-                    }
-                    a
-                });
+                let known = self.preds(self.order[index]).iter().map(|&(pred, _)| self.number[pred.index()]);
+                let common =
+                    known.filter(|&pred| idom[pred as usize] != UNREACHABLE).reduce(|mut common, mut other| {
+                        while common != other && climbed[other as usize] != index {
+                            let lower = if common > other { &mut common } else { &mut other };
+                            climbed[*lower as usize] = index;
+                            *lower = idom[*lower as usize];
+                        }
+                        common
+                    });
                 let common = common.expect("a predecessor comes earlier");
                 changed |= std::mem::replace(&mut idom[index], common) != common;
             }

@@ -46,16 +46,31 @@ pub enum Effect {
 const UNBOUNDED: i64 = i64::MAX / 4;
 
 pub struct Aliases {
+    origins: Origins,
     escaped: EntitySet<Value>,
 }
 
-/// What an address is computed from by `getelementptr` alone.
-pub fn origin(body: &Body, address: Value) -> Value {
-    let mut address = body.resolve(address);
-    while let Some(gep) = body.defined_by(address, llvm::GEP) {
-        address = body.operand(gep, 0);
+/// What each address is computed from by `getelementptr` alone.
+pub struct Origins(SecondaryMap<Value, Option<Value>>);
+
+impl Origins {
+    pub fn new(body: &Body) -> Origins {
+        let mut origins = Origins(SecondaryMap::new());
+        body.walk(body.root(), &mut |op| {
+            if body.opcode(op) == llvm::GEP {
+                origins.0[body.result(op)] = Some(origins.of(body, body.operand(op, 0)));
+            }
+        });
+        origins
     }
-    address
+
+    pub fn of(&self, body: &Body, address: Value) -> Value {
+        let mut address = body.resolve(address);
+        while let Some(gep) = body.defined_by(address, llvm::GEP) {
+            address = body.resolve(self.0[address].unwrap_or_else(|| body.operand(gep, 0)));
+        }
+        address
+    }
 }
 
 /// An address as a value that is no constant step from another, and an offset from it.
@@ -82,11 +97,11 @@ pub fn escaping_operands(body: &Body, op: Op) -> impl Iterator<Item = Value> {
 
 impl Aliases {
     pub fn new(body: &Body) -> Aliases {
-        let mut escaped = EntitySet::with_capacity(body.value_count());
+        let (origins, mut escaped) = (Origins::new(body), EntitySet::with_capacity(body.value_count()));
         body.walk(body.root(), &mut |op| {
-            escaped.extend(escaping_operands(body, op).map(|pointer| origin(body, pointer)))
+            escaped.extend(escaping_operands(body, op).map(|pointer| origins.of(body, pointer)))
         });
-        Aliases { escaped }
+        Aliases { origins, escaped }
     }
 
     pub fn effect(&self, ctx: &Context, body: &Body, op: Op) -> Effect {
@@ -125,7 +140,7 @@ impl Aliases {
 
     fn place(&self, ctx: &Context, body: &Body, address: Value, size: i64, class: u8) -> Place {
         let (base, offset) = base_and_offset(ctx, body, address);
-        let origin = origin(body, base);
+        let origin = self.origins.of(body, base);
         let object = match body.def(origin) {
             ValueDef::Result(op) if body.opcode(op) == llvm::ALLOCA || body.flag(op, key::MALLOC) => {
                 Object::Own(origin)

@@ -2,7 +2,7 @@
 //! block, on a list that the function frees when it returns.
 
 use super::check_static_size;
-use crate::analysis::alias::{escaping_operands, origin};
+use crate::analysis::alias::{Origins, escaping_operands};
 use crate::lower::memref::allocate_bytes;
 use crate::{Outcome, Support};
 use terrace_dialects::{Build, Inspect, IntPredicate, arith, cf, key, llvm};
@@ -37,9 +37,10 @@ pub fn hoist_allocas(b: &mut Builder) -> Vec<Op> {
         return pending;
     }
     // An address that is only loaded from and stored to cannot outlive the trip of a loop that made it.
-    let mut escaped = EntitySet::<Op>::new();
+    let (origins, mut escaped) = (Origins::new(b), EntitySet::<Op>::new());
     for op in b.all_ops() {
-        escaped.extend(escaping_operands(b, op).filter_map(|pointer| b.defined_by(origin(b, pointer), llvm::ALLOCA)));
+        escaped
+            .extend(escaping_operands(b, op).filter_map(|pointer| b.defined_by(origins.of(b, pointer), llvm::ALLOCA)));
     }
     let (fixed, others): (Vec<Op>, Vec<Op>) =
         pending.into_iter().partition(|&op| count(b, op).is_some() && !escaped.contains(op));

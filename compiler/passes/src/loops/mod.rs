@@ -9,6 +9,9 @@ pub mod vectorize;
 use terrace_dialects::{Inspect, scf};
 use terrace_ir::*;
 
+/// Loops that carry more values than this are left as they are.
+const MAX_CARRIED: usize = 64;
+
 /// With 32-bit pointers, a loop that ends can take more trips than a signed counter holds.
 fn count_unsigned(b: &mut Builder, op: Op) {
     if b.ctx.intptr() == Type::I32 {
@@ -20,6 +23,7 @@ fn count_unsigned(b: &mut Builder, op: Op) {
 fn counted_loops(b: &Builder) -> Vec<Op> {
     let is_counted = |&op: &Op| {
         b.opcode(op) == scf::FOR
+            && b.results(op).len() <= MAX_CARRIED
             && b.ty(b.operand(op, 0)) == b.ctx.intptr()
             && [0, 2].map(|index| b.constant_int(b.ctx, b.operand(op, index))) == [Some(0), Some(1)]
             && b.ops(b.loop_body(op)).all(|inner| b.regions(inner).is_empty())

@@ -80,9 +80,6 @@ fn plan(env: &Env, b: &Builder, aliases: &Aliases, counted: &Counted) -> Option<
         reductions: Vec::new(),
         counters: Vec::new(),
     };
-    if counted.carried.len() > MAX_ACCESSES {
-        return None;
-    }
     for carried in counted.carried.iter().filter(|carried| carried.step.is_none()) {
         plan.reductions.push((*carried, reduction(env, b, counted, carried)?));
     }

@@ -48,6 +48,10 @@ pub fn run(_: &Env, b: &mut Builder) {
             work.extend(if b.opcode(op) == Opcode::UNKNOWN { b.operands(op) } else { b.own_operands(op) });
         }
     }
+    let mut positions = SecondaryMap::<Value, u32>::new();
+    for block in incoming.keys() {
+        b.args(block).iter().zip(0..).for_each(|(&arg, position)| positions[arg] = position);
+    }
     while let Some(value) = work.pop() {
         if !live.insert(value) {
             continue;
@@ -55,7 +59,7 @@ pub fn run(_: &Env, b: &mut Builder) {
         match b.def(value) {
             ValueDef::Result(op) if live_ops.insert(op) => work.extend(b.operands(op)),
             ValueDef::Argument(block) => {
-                let position = b.args(block).iter().position(|&arg| arg == value).expect("the block has this argument");
+                let position = positions[value] as usize;
                 work.extend(
                     incoming[block]
                         .iter()

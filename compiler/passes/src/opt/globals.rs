@@ -1,7 +1,7 @@
 //! Learns what the whole module does with each global. Loads from one that never changes become constants, and each
 //! `addressof` notes what alias analysis may assume. [`forget`] must run before anything merges such addresses.
 
-use crate::analysis::alias::{base_and_offset, escaping_operands, origin};
+use crate::analysis::alias::{Origins, base_and_offset, escaping_operands};
 use crate::legalize::read_global;
 use crate::{Env, Outcome, each_function};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -13,16 +13,18 @@ const MAX_FOLDED_BYTES: u64 = 1 << 16;
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
     let ctx = env.ctx;
-    let global_of = |body: &Body, address: Value| {
-        body.symbol_attr(ctx, body.defined_by(origin(body, address), llvm::ADDRESSOF)?, key::GLOBAL_NAME)
+    let global_at = |body: &Body, address: Value| {
+        body.symbol_attr(ctx, body.defined_by(address, llvm::ADDRESSOF)?, key::GLOBAL_NAME)
     };
     let (mut escaped, mut written) = (FxHashSet::default(), FxHashSet::default());
     for body in &module.items {
+        let origins = Origins::new(body);
+        let global_of = |address: Value| global_at(body, origins.of(body, address));
         body.walk(body.root(), &mut |op| {
-            escaped.extend(escaping_operands(body, op).filter_map(|pointer| global_of(body, pointer)));
+            escaped.extend(escaping_operands(body, op).filter_map(global_of));
             written.extend(match body.opcode(op) {
-                llvm::STORE => global_of(body, body.operand(op, 1)),
-                llvm::MEMCPY | llvm::MEMMOVE | llvm::MEMSET => global_of(body, body.operand(op, 0)),
+                llvm::STORE => global_of(body.operand(op, 1)),
+                llvm::MEMCPY | llvm::MEMMOVE | llvm::MEMSET => global_of(body.operand(op, 0)),
                 _ => None,
             });
         });
@@ -50,8 +52,7 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
                 notes.iter().for_each(|&(key, value)| b.set_attr(op, key, value));
             } else if b.opcode(op) == llvm::LOAD && !b.flag(op, key::VOLATILE) {
                 let (base, offset) = base_and_offset(ctx, b, b.operand(op, 0));
-                let contents =
-                    b.defined_by(base, llvm::ADDRESSOF).and_then(|_| facts.get(&global_of(b, base)?)?.1.as_ref());
+                let contents = global_at(b, base).and_then(|name| facts.get(&name)?.1.as_ref());
                 if let Some(constant) = contents
                     .and_then(|global| read_number(ctx, global, u64::try_from(offset).ok()?, b.ty(b.result(op))))
                 {
