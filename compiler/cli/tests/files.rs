@@ -12,8 +12,8 @@ const TARGETS: [&str; 3] = ["wasm32-wasi", "x86_64-linux", "aarch64-linux"];
 const LEVELS: [&str; 2] = ["-O0", "-O2"];
 
 fn main() {
-    let kinds: [(&str, &str, fn(&Path)); 6] = [
-        ("runs", "examples", runs_everywhere),
+    let kinds = [
+        ("runs", "examples", runs_everywhere as fn(&Path)),
         ("stages", "examples", every_stage_compiles_on),
         ("runs", "tests/programs", runs_everywhere),
         ("upstream", "tests/programs", upstream_accepts_the_stages),

@@ -37,11 +37,14 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
     let (fortran, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, language)| language.is_fortran());
     let (mut modules, mut shown) = (Vec::new(), Vec::new());
     // An early stage is shown for each file in turn, and errors are gathered from all of them.
-    let mut collect = |outcome: Step<Module>| match outcome {
-        Ok(module) => Ok(modules.push(module)),
-        Err(Stop::Shown(listing)) => Ok(shown.push(listing)),
-        Err(Stop::Reported) => Ok(()),
-        Err(failed) => Err(failed),
+    let mut collect = |outcome: Step<Module>| {
+        match outcome {
+            Ok(module) => modules.push(module),
+            Err(Stop::Shown(listing)) => shown.push(listing),
+            Err(Stop::Reported) => {}
+            Err(failed) => return Err(failed),
+        }
+        Ok(())
     };
     if !fortran.is_empty() {
         collect(read_fortran(session, &fortran))?;

@@ -81,7 +81,7 @@ impl<'a> Parser<'a> {
             self.bump();
             AttrKind::Named(name, self.nested(Self::dialect_param)?)
         } else if self.at("?")
-            || is_bare && !(self.at_type() && !matches!(self.token.text, "none" | "complex" | "vector"))
+            || is_bare && (!self.at_type() || matches!(self.token.text, "none" | "complex" | "vector"))
         {
             AttrKind::Keyword(self.ctx.symbol(self.bump().text))
         } else if self.at("[") {

@@ -52,7 +52,7 @@ pub fn scalarize(b: &mut Builder) {
         let in_register = |value: Value| is_register(ctx, b.ty(value));
         let is_vector = |&value: &Value| ctx.lanes(b.ty(value)).is_some();
         let is_native = match opcode {
-            _ if !operands.iter().any(is_vector) && !(opcode == llvm::BITCAST && is_vector(&result)) => true,
+            _ if !(operands.iter().any(is_vector) || opcode == llvm::BITCAST && is_vector(&result)) => true,
             llvm::EXTRACTELEMENT | llvm::INSERTELEMENT => b
                 .constant_int(ctx, operands[operands.len() - 1])
                 .is_some_and(|lane| (0..ctx.lanes(b.ty(operands[0])).unwrap_or(0).into()).contains(&lane)),

@@ -200,8 +200,12 @@ fn convert_op(b: &mut Builder, op: Op) -> Outcome {
         |b: &Builder, place: &str| Err(Diagnostic::error(b.span(op), format!("'{}' {place}", op_name(ctx, b, op))));
     b.before(op);
     let values: Values = match opcode {
-        func::CALL | func::CALL_INDIRECT if results.len() <= 1 => return Ok(b.set_opcode(op, llvm::CALL)),
-        func::RETURN if operands.len() <= 1 => return Ok(b.set_opcode(op, llvm::RETURN)),
+        func::CALL | func::CALL_INDIRECT | func::RETURN
+            if results.len() <= 1 && (opcode != func::RETURN || operands.len() <= 1) =>
+        {
+            b.set_opcode(op, if opcode == func::RETURN { llvm::RETURN } else { llvm::CALL });
+            return Ok(());
+        }
         func::CALL | func::CALL_INDIRECT => {
             let attrs = b.attrs(op).to_vec();
             let packed = b.value(llvm::CALL, &operands, ctx.struct_type(&results), &attrs);

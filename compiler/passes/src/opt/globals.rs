@@ -29,7 +29,7 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
             });
         });
     }
-    let mut facts: FxHashMap<Symbol, (Vec<(Symbol, Attr)>, Option<Global>)> = FxHashMap::default();
+    let mut facts: FxHashMap<Symbol, (Vec<_>, Option<Global>)> = FxHashMap::default();
     for body in module.items.iter().filter(|body| body.opcode(body.root()) == llvm::GLOBAL && !body.is_declaration()) {
         let (name, size) = (
             body.name(ctx).expect("a global has a name"),

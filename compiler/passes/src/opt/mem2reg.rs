@@ -152,7 +152,8 @@ fn rename<'a>(
             })
         })
     };
-    let (mut path, mut undo): (Vec<(Block, usize)>, Vec<(usize, Option<Value>)>) = (Vec::new(), Vec::new());
+    let mut path: Vec<(Block, usize)> = Vec::new();
+    let mut undo: Vec<(usize, Option<Value>)> = Vec::new();
     for block in cfg.dominator_preorder() {
         while let Some((_, length)) = path.pop_if(|(above, _)| !cfg.dominates(*above, block)) {
             undo.drain(length..).rev().for_each(|(index, value)| current[index] = value);
