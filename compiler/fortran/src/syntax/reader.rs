@@ -61,6 +61,8 @@ struct Reader<'a> {
     start: usize,
     label: Option<u32>,
     includes: usize,
+    /// Whether the last line of free form ended in `&`. A statement may run on into and out of an `#include`.
+    continued: bool,
     /// A line that macros have lengthened has no positions past this one.
     line_end: u32,
     preprocessor: Option<Preprocessor>,
@@ -80,7 +82,7 @@ pub fn read(
     let Options { form, include_dirs, defines } = options;
     let (out, within, preprocessor) =
         (Statements::default(), Within::Code, is_preprocessed(&file.name).then(|| Preprocessor::new(defines)));
-    let (start, label, includes, line_end) = Default::default();
+    let (start, label, includes, continued, line_end) = Default::default();
     let mut reader = Reader {
         out,
         form,
@@ -88,6 +90,7 @@ pub fn read(
         start,
         label,
         includes,
+        continued,
         line_end,
         preprocessor,
         sources,
@@ -96,6 +99,7 @@ pub fn read(
         diagnostics,
     };
     reader.file(file, 0);
+    reader.finish_statement();
     if reader.preprocessor.is_some_and(|preprocessor| preprocessor.has_open_condition()) {
         reader.diagnostics.error(file.span(file.text.len(), file.text.len()), "an #if has no #endif");
     }
@@ -104,7 +108,7 @@ pub fn read(
 
 impl Reader<'_> {
     fn file(&mut self, file: &SourceFile, depth: usize) {
-        let (mut position, mut continued, mut directive) = (file.base, false, String::new());
+        let (mut position, mut directive) = (file.base, String::new());
         for (number, line) in (1..).zip(file.text.split('\n')) {
             let span = Span::new(position, position + line.len() as u32);
             (position, self.line_end) = (span.end + 1, span.end);
@@ -128,16 +132,15 @@ impl Reader<'_> {
             if line.starts_with('#') {
                 let warning = Diagnostic::warning(span, "this preprocessor line is ignored");
                 self.diagnostics.push(warning.help("only files named .F90 or .F are preprocessed"));
-            } else if let Some(name) = included_name(&line).filter(|_| !continued) {
+            } else if let Some(name) = included_name(&line).filter(|_| !self.continued) {
                 self.finish_statement();
                 self.include(file, name, span, depth);
             } else if self.form == Form::Free {
-                continued = self.free_line(line.as_bytes(), span.start, continued);
+                self.continued = self.free_line(line.as_bytes(), span.start, self.continued);
             } else {
                 self.fixed_line(line.as_bytes(), span.start);
             }
         }
-        self.finish_statement();
     }
 
     fn include(&mut self, from: &SourceFile, name: &str, span: Span, depth: usize) {
