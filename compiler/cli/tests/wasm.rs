@@ -19,7 +19,7 @@ fn mistakes_in_wasm_text_are_reported_at_their_line() {
 }
 
 #[test]
-fn long_functions_stay_shallow_and_share_locals() {
+fn long_functions_are_cut_stay_shallow_and_share_locals() {
     let repeated = |piece: fn(usize) -> String| (0..1500).map(piece).collect::<String>();
     let cases = repeated(|n| format!("case {n}: sum += {n} * step; break;\n"));
     let loops = repeated(|n| format!("for (int i = 0; i < step; i++) sum += i + {n};\n"));
@@ -40,6 +40,7 @@ fn long_functions_stay_shallow_and_share_locals() {
     );
     let nested = scratch.terrace(&["emit", "wasmssa", "long.c", TARGET]);
     assert!(nested.lines().all(|line| line.len() - line.trim_start().len() < 16));
+    assert!(nested.contains("func @main.part.0"));
     scratch.write("nested.mlir", &nested);
     let flat = scratch.terrace(&["emit", "wasmstack", "nested.mlir", TARGET]);
     assert!(flat.contains("local_get 2") && !flat.contains("local_get 10"));

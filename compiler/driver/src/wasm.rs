@@ -7,10 +7,11 @@ use terrace_ir::Module;
 use terrace_passes::LlvmModule;
 
 pub(crate) fn compile(session: &mut Session, mut module: LlvmModule) -> Step<Product> {
+    module.split_huge_functions(session.ctx);
     if session.options.level != Level::O0 {
         module.make_loops_resumable(session.ctx);
-        session.done("resumable loops")?;
     }
+    session.done("outline")?;
     if session.goal != Goal::Executable {
         return resume(session, terrace_wasm::to_wasmssa(session.ctx, &module)?);
     }

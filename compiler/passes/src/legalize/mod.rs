@@ -79,6 +79,11 @@ impl LlvmModule {
         Ok(LlvmModule(module))
     }
 
+    /// Cuts up the functions that are too large for a Wasm engine to optimise.
+    pub fn split_huge_functions(&mut self, ctx: &Context) {
+        crate::machine::split_huge_functions(ctx, &mut self.0);
+    }
+
     /// Moves long-running loops to where a Wasm engine can swap in optimised code for them.
     pub fn make_loops_resumable(&mut self, ctx: &Context) {
         crate::machine::make_loops_resumable(ctx, &mut self.0);
