@@ -3,7 +3,8 @@
 use crate::ast::*;
 use crate::headers;
 use crate::types::Type;
-use terrace_source::SourceMap;
+use terrace_ir::print::Listing;
+use terrace_source::{SourceMap, Span};
 
 /// Deeper nodes are indented no further, so that a long chain of operators prints in linear space.
 const MAX_INDENT: usize = 64;
@@ -19,16 +20,22 @@ enum Node {
 }
 
 /// Declarations that only come from the built-in headers are left out.
-pub fn dump(unit: &Unit, sources: &SourceMap) -> String {
+pub fn dump(unit: &Unit, sources: &SourceMap) -> Listing {
     let own = unit.globals.iter().filter(|(_, global)| !headers::contain(sources, global.span));
-    let mut pending: Vec<(usize, Node)> = own.map(|(id, _)| (0, Node::Global(id))).rev().collect();
-    let mut text = String::new();
-    while let Some((depth, node)) = pending.pop() {
+    let mut pending: Vec<(usize, Span, Node)> =
+        own.map(|(id, global)| (0, global.span, Node::Global(id))).rev().collect();
+    let mut listing = Listing::default();
+    while let Some((depth, outer, node)) = pending.pop() {
+        let span = match node {
+            Node::Stmt(id) => unit.stmts[id].span,
+            Node::Expr(id) => unit.exprs[id].span,
+            _ => outer,
+        };
         let (line, children) = describe(unit, node);
-        text.extend(std::iter::repeat_n("  ", depth.min(MAX_INDENT)).chain([line.as_str(), "\n"]));
-        pending.extend(children.into_iter().rev().map(|child| (depth + 1, child)));
+        listing.push_line(span, &("  ".repeat(depth.min(MAX_INDENT)) + &line));
+        pending.extend(children.into_iter().rev().map(|child| (depth + 1, span, child)));
     }
-    text
+    listing
 }
 
 fn describe(unit: &Unit, node: Node) -> (String, Vec<Node>) {

@@ -16,6 +16,9 @@ pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input])
     session.show_module(Stage::Optimized, &mut module)?;
     session.run_passes(pipeline::lower(options.level), &mut module)?;
     session.show_module(Stage::LlvmDialect, &mut module)?;
+    if session.goal == Goal::Graphs {
+        return Ok(Product::Graphs(crate::explore::graphs(ctx, &module)));
+    }
     session.show(Stage::LlvmIr, || terrace_passes::llvm_ir(ctx, &module))?;
     let module = LlvmModule::new(
         ctx,

@@ -15,13 +15,11 @@ pub(crate) fn read_c(session: &mut Session, file: &Arc<SourceFile>, language: La
         terrace_c::preprocess(file, target, &settings, session.host, &mut session.sources, &mut session.diagnostics);
     let tokens = tokens.ok_or(Stop::Reported)?;
     session.host.step_done("preprocess");
-    if session.wants(Stage::Preprocessed) {
-        return Err(Stop::Shown(terrace_c::print_preprocessed(&tokens, &session.sources).into()));
-    }
+    session.show(Stage::Preprocessed, || Ok(terrace_c::print_preprocessed(&tokens, &session.sources)))?;
     let unit = terrace_c::parse(tokens, target, dialect, &mut session.sources, &mut session.diagnostics);
     let unit = unit.ok_or(Stop::Reported)?;
     session.done("parse")?;
-    session.show(Stage::Ast, || Ok(terrace_c::dump(&unit, &session.sources).into()))?;
+    session.show(Stage::Ast, || Ok(terrace_c::dump(&unit, &session.sources)))?;
     let module = terrace_c::lower(&unit, session.ctx, options.has_checks(), &session.sources, &mut session.diagnostics);
     let module = module.ok_or(Stop::Reported)?;
     session.done("lower")?;

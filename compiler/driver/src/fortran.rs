@@ -15,7 +15,7 @@ pub(crate) fn read_fortran(session: &mut Session, files: &[(Arc<SourceFile>, Lan
         trees.push(parse(session, file, form));
     }
     session.done("parse")?;
-    session.show(Stage::Ast, || Ok(trees.iter().map(Ast::to_string).collect::<String>().into()))?;
+    session.show(Stage::Ast, || Ok(trees.iter().map(Ast::listing).collect()))?;
     let mut module = terrace_fortran::analyze(session.ctx, &trees, &mut session.diagnostics);
     session.done("analyze")?;
     session.show_module(Stage::Asr, &mut module)?;

@@ -73,8 +73,8 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
     }
     match shown.len() {
         0 => Ok(Start::Mlir(terrace_passes::link::merge(session.ctx, modules)?)),
-        1 => Err(Stop::Shown(shown.remove(0))),
-        _ => Err(Stop::Shown(shown.into_iter().map(|listing| listing.text).collect::<String>().into())),
+
+        _ => Err(Stop::Shown(shown.into_iter().collect())),
     }
 }
 

@@ -4,6 +4,7 @@
 mod back;
 #[cfg(feature = "c")]
 mod c;
+mod explore;
 #[cfg(feature = "fortran")]
 mod fortran;
 mod front;
@@ -15,6 +16,7 @@ mod stage;
 #[cfg(feature = "wasm")]
 mod wasm;
 
+pub use explore::{Graph, GraphBlock, Layout, Part, Sight, layout, op_help};
 #[cfg(feature = "native")]
 pub use native::runtime_object;
 pub use options::{Input, Language, Options};
@@ -34,6 +36,9 @@ pub trait Host: Files {
 
     /// Hears that a step of the pipeline has just ended, and so can time it.
     fn step_done(&self, _name: &str) {}
+
+    /// Under [`Goal::Tour`], sees each stage and the result of each pass. Nothing is printed unless it calls `text`.
+    fn see(&self, _sight: Sight, _text: &dyn Fn() -> Option<Listing>) {}
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,15 +46,20 @@ pub enum Goal {
     /// Diagnostics only.
     Check,
     Stage(Stage),
+    /// Every stage and pass in turn, for [`Host::see`].
+    Tour,
+    /// The control-flow graphs of the `llvm-dialect` stage.
+    Graphs,
     Executable,
     /// An object file with the platform's C ABI, for the system's linker and C library.
     Object,
 }
 
 pub enum Product {
-    /// The goal was [`Goal::Check`], and there were no errors.
+    /// The goal was [`Goal::Check`] or [`Goal::Tour`], and there were no errors.
     Nothing,
     Text(Listing),
+    Graphs(Vec<Graph>),
     Bytes(Vec<u8>),
 }
 

@@ -14,6 +14,9 @@ pub(crate) fn compile(session: &mut Session, module: LlvmModule) -> Step<Product
     };
     session.show(Stage::Clif, || terrace_native::clif(ctx, &module, options))?;
     session.show(Stage::Asm, || terrace_native::asm(ctx, &module, options, runtime))?;
+    if session.goal == Goal::Tour {
+        return Ok(Product::Nothing);
+    }
     if let Goal::Stage(stage) = session.goal {
         return refuse(format!("{} has no stage '{}' from here on", ctx.target.name(), stage.name()));
     }

@@ -1,6 +1,6 @@
 //! The state of one compilation, and the steps that every part of the pipeline takes.
 
-use crate::{Compilation, Goal, Host, Listing, Options, Pass, Product, Stage, Style};
+use crate::{Compilation, Goal, Host, Listing, Options, Pass, Product, Sight, Stage, Style};
 use terrace_dialects::key;
 use terrace_ir::{Context, Module};
 use terrace_passes::Env;
@@ -64,31 +64,37 @@ impl Session<'_> {
         if self.diagnostics.has_errors() { Err(Stop::Reported) } else { Ok(()) }
     }
 
-    pub fn wants(&self, stage: Stage) -> bool {
-        self.goal == Goal::Stage(stage)
+    /// Stops with the text of `stage`, if that is the goal.
+    pub fn show(&self, stage: Stage, text: impl Fn() -> Result<Listing, Diagnostic>) -> Step {
+        self.offer(Sight::Stage(stage), &|| text().ok());
+        if self.goal == Goal::Stage(stage) { Err(Stop::Shown(text()?)) } else { Ok(()) }
     }
 
-    /// Stops with the text of `stage`, if that is the goal.
-    pub fn show(&self, stage: Stage, text: impl FnOnce() -> Result<Listing, Diagnostic>) -> Step {
-        if self.wants(stage) { Err(Stop::Shown(text()?)) } else { Ok(()) }
+    fn offer(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) {
+        if self.goal == Goal::Tour {
+            self.host.see(sight, text);
+        }
     }
 
     /// Likewise for a stage that is IR. Its text records the target.
     pub fn show_module(&self, stage: Stage, module: &mut Module) -> Step {
         self.check(stage.name(), module);
-        self.show(stage, || {
-            module.attrs.retain(|attr| attr.0 != key::TARGET_TRIPLE);
-            module.attrs.push((key::TARGET_TRIPLE, self.ctx.str_attr(self.options.target.triple())));
-            Ok(terrace_ir::print::print(self.ctx, module, Style::Custom))
-        })
+        module.attrs.retain(|attr| attr.0 != key::TARGET_TRIPLE);
+        module.attrs.push((key::TARGET_TRIPLE, self.ctx.str_attr(self.options.target.triple())));
+        self.show(stage, || Ok(terrace_ir::print::print(self.ctx, module, Style::Custom)))
     }
 
     pub fn run_passes(&self, passes: &[Pass], module: &mut Module) -> Step {
         let env = Env { ctx: self.ctx, sources: &self.sources, fast_math: self.options.fast_math };
+        let offer = |name, module: &Module| {
+            self.offer(Sight::Pass(name), &|| Some(terrace_ir::print::print(self.ctx, module, Style::Stable)))
+        };
+        offer(None, module);
         for pass in passes {
             pass.run(&env, module)?;
             self.check(pass.name, module);
             self.host.step_done(pass.name);
+            offer(Some(pass.name), module);
         }
         Ok(())
     }

@@ -32,6 +32,8 @@ pub(crate) fn resume(session: &mut Session, mut module: Module) -> Step<Product>
     match session.goal {
         Goal::Check => Ok(terrace_wasm::check(ctx, &module, runtime).map(|()| Product::Nothing)?),
         Goal::Executable => Ok(Product::Bytes(terrace_wasm::build(ctx, &module, runtime)?)),
+        Goal::Tour => Ok(Product::Nothing),
+        Goal::Graphs => refuse("structured WebAssembly has no control-flow graph to draw"),
         Goal::Object => refuse("object files are not supported for wasm32-wasi"),
         Goal::Stage(stage) => refuse(format!("wasm32-wasi has no stage '{}' from here on", stage.name())),
     }

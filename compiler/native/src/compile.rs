@@ -2,7 +2,7 @@
 
 use crate::translate::{self, Callee, Symbols};
 use crate::unit::{Atom, Export, Referent, Relocation, RelocationKind, Section, Unit};
-use crate::{Options, Output, push_line};
+use crate::{Options, Output};
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{ExternalName, LibCall};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
@@ -120,9 +120,9 @@ impl<'a> Compiler<'a> {
                     None => (body.span(body.root()), line),
                 };
                 let is_flush = text.trim_start().starts_with("block") || !text.starts_with(' ');
-                push_line(&mut listing, span, &format!("{}{}", if is_flush { "" } else { "    " }, text.trim_start()));
+                listing.push_line(span, &format!("{}{}", if is_flush { "" } else { "    " }, text.trim_start()));
             }
-            push_line(&mut listing, Span::NONE, "");
+            listing.push_line(Span::NONE, "");
         }
         Ok(listing)
     }

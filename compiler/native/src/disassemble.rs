@@ -1,7 +1,6 @@
 //! Machine code as text, with names for its symbols and labels for its branches.
 
 use crate::compile::CodeSource;
-use crate::push_line;
 use crate::unit::{Relocation, RelocationKind, Unit};
 use iced_x86::{Formatter, IntelFormatter, OpKind};
 use std::collections::BTreeSet;
@@ -57,19 +56,19 @@ pub fn function(listing: &mut Listing, cpu: Cpu, unit: &Unit, source: &CodeSourc
         offset = end;
     }
 
-    push_line(listing, source.span, &format!("{}:", atom.name));
+    listing.push_line(source.span, &format!("{}:", atom.name));
     let mut ranges = source.ranges.iter().peekable();
     for (offset, text) in lines {
         while ranges.next_if(|(range, _)| range.end as usize <= offset).is_some() {}
         let span =
             ranges.peek().filter(|(range, _)| range.start as usize <= offset).map_or(source.span, |range| range.1);
         if labels.contains(&offset) || data.contains(&offset) {
-            push_line(listing, span, &format!(".L{offset:x}:"));
+            listing.push_line(span, &format!(".L{offset:x}:"));
         }
         let (mnemonic, operands) = text.split_once(' ').unwrap_or((&text, ""));
-        push_line(listing, span, format!("  {:6x}:  {mnemonic:<9} {operands}", address + offset as u64).trim_end());
+        listing.push_line(span, format!("  {:6x}:  {mnemonic:<9} {operands}", address + offset as u64).trim_end());
     }
-    push_line(listing, Span::NONE, "");
+    listing.push_line(Span::NONE, "");
 }
 
 fn with_symbol(text: &str, unit: &Unit, relocation: &Relocation) -> String {

@@ -71,9 +71,3 @@ pub fn asm(ctx: &Context, module: &LlvmModule, options: Options, runtime: [&[u8]
     }
     Ok(listing)
 }
-
-fn push_line(listing: &mut Listing, span: terrace_source::Span, text: &str) {
-    listing.text.push_str(text);
-    listing.text.push('\n');
-    listing.lines.push(span);
-}

@@ -172,11 +172,13 @@ impl App {
         if (program, stage) != (&self.program, self.stage) {
             return self.refresh(context);
         }
-        let text = response.map_err(AttrValue::from).and_then(|Response { problems, text, milliseconds, .. }| {
-            self.problems = problems.into();
-            let text = text.ok_or("The program has errors before this stage. They are listed under the editor.")?;
-            Ok((text.into(), milliseconds))
-        });
+        let text =
+            response.map_err(AttrValue::from).and_then(|Response { problems, listing, milliseconds, .. }| {
+                let text = listing.map(|listing| listing.text);
+                self.problems = problems.into();
+                let text = text.ok_or("The program has errors before this stage. They are listed under the editor.")?;
+                Ok((text.into(), milliseconds))
+            });
         self.listing = Some(Listing { stage, text });
     }
 

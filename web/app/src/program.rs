@@ -1,7 +1,7 @@
 //! What the user has written and chosen, and the compiler jobs that follow from it.
 
 use terrace_driver::{Cpu, Input, Language, Level, Stage, Target};
-use terrace_web_protocol::{Goal, Request};
+use terrace_web_protocol::{File, Goal, Request};
 use yew::AttrValue;
 
 #[derive(Clone, PartialEq)]
@@ -63,9 +63,12 @@ impl Program {
             Cpu::Aarch64 => "aarch64",
         });
         let request = Request {
-            file_name: self.file_name(),
-            text: self.text.to_string(),
-            language: self.language.name().to_owned(),
+            files: vec![File {
+                name: self.file_name(),
+                text: self.text.to_string(),
+                language: Some(self.language.name().to_owned()),
+            }],
+            checks: None,
             target: target.name().to_owned(),
             optimize: self.level == Level::O2,
             goal,

@@ -1,9 +1,14 @@
 //! The driver behind wasm-bindgen. `www/src/compiler.worker.ts` loads one build of it, and passes it requests.
 
+mod places;
+mod tour;
+
+use places::Places;
 use terrace_driver::{
-    Cpu, Diagnostic, Files, Goal, Host, Input, Language, Level, Options, Product, Severity, SourceMap, Stage, Target,
+    Cpu, Files, Goal, Host, Input, Language, Level, Listing, Options, Product, Sight, Span, Stage, Target,
 };
-use terrace_web_protocol::{self as protocol, Place, Problem, Request, Response};
+use terrace_web_protocol::{self as protocol, Request, Response};
+use tour::Tour;
 use wasm_bindgen::prelude::*;
 
 #[wasm_bindgen]
@@ -20,78 +25,100 @@ pub fn start() {
 #[wasm_bindgen]
 pub fn compile(request: JsValue, libc: &[u8], language: &[u8]) -> Result<JsValue, JsError> {
     let start = now();
-    let response = respond(serde_wasm_bindgen::from_value(request)?, &Page([libc, language]));
+    let response = respond(&serde_wasm_bindgen::from_value(request)?, [libc, language], now);
     let response = response.ok_or_else(|| JsError::new("unknown language, target or stage"))?;
     Ok(serde_wasm_bindgen::to_value(&Response { milliseconds: now() - start, ..response })?)
 }
 
-struct Page<'a>([&'a [u8]; 2]);
+struct Page<'a> {
+    files: &'a [protocol::File],
+    runtime: [&'a [u8]; 2],
+    tour: Tour,
+}
 
 impl Files for Page<'_> {
-    fn read(&self, _path: &str) -> Option<String> {
-        None
+    fn read(&self, path: &str) -> Option<String> {
+        self.files.iter().find(|file| file.name == path.trim_start_matches("./")).map(|file| file.text.clone())
     }
 }
 
 impl Host for Page<'_> {
     fn runtime(&self, _cpu: Cpu) -> [&[u8]; 2] {
-        self.0
+        self.runtime
+    }
+
+    fn see(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) {
+        self.tour.see(sight, text);
     }
 }
 
-fn respond(request: Request, host: &Page) -> Option<Response> {
+fn respond(request: &Request, runtime: [&[u8]; 2], clock: fn() -> f64) -> Option<Response> {
+    use protocol::Goal as Asked;
     let level = if request.optimize { Level::O2 } else { Level::O0 };
-    let options = Options { level, ..Options::new(Target::from_name(&request.target)?) };
-    let goal = match request.goal {
-        protocol::Goal::Check => Goal::Check,
-        protocol::Goal::Stage(name) => Goal::Stage(Stage::from_name(&name)?),
-        protocol::Goal::Executable => Goal::Executable,
+    let options = Options { level, checks: request.checks, ..Options::new(Target::from_name(&request.target)?) };
+    let goal = match &request.goal {
+        Asked::Check => Goal::Check,
+        Asked::Stage(name) | Asked::WholeStage(name) => Goal::Stage(Stage::from_name(name)?),
+        Asked::Overview | Asked::Passes(_) => Goal::Tour,
+        Asked::Graphs => Goal::Graphs,
+        Asked::Executable | Asked::Layout => Goal::Executable,
+        Asked::Object => Goal::Object,
+        Asked::Help => {
+            let help = terrace_driver::op_help().into_iter().map(|(name, help)| (name.into(), help.into())).collect();
+            return Some(Response { help, ..Response::default() });
+        }
     };
-    let inputs =
-        [Input { name: request.file_name, text: request.text, language: Language::from_name(&request.language)? }];
-    let compilation = terrace_driver::compile(&inputs, &options, goal, host);
-    let problems =
-        compilation.diagnostics.iter().map(|found| problem(found, &compilation.sources, &inputs[0])).collect();
-    let (text, bytes) = match compilation.product {
-        Some(Product::Text(listing)) => (Some(listing.text), None),
-        Some(Product::Bytes(bytes)) => (None, Some(bytes)),
-        Some(Product::Nothing) | None => (None, None),
+    let sources = request.files.iter().filter_map(|file| Some((file, file.language.as_ref()?)));
+    let input = |(file, language): (&protocol::File, &String)| {
+        Some(Input { name: file.name.clone(), text: file.text.clone(), language: Language::from_name(language)? })
     };
-    Some(Response { problems, text, bytes, milliseconds: 0.0 })
+    let page = Page { files: &request.files, runtime, tour: Tour::new(&request.goal, clock) };
+    let compilation =
+        terrace_driver::compile(&sources.map(input).collect::<Option<Vec<Input>>>()?, &options, goal, &page);
+    let places = Places { sources: &compilation.sources, files: &request.files };
+    let mut response = page.tour.finish(&places);
+    response.problems = compilation.diagnostics.iter().map(|diagnostic| places.problem(diagnostic)).collect();
+    match (compilation.product, &request.goal) {
+        (Some(Product::Text(listing)), Asked::Stage(_)) if goal == Goal::Stage(Stage::Wat) => {
+            response.listing = Some(places.listing(without_runtime(&listing)))
+        }
+        (Some(Product::Text(listing)), _) => response.listing = Some(places.listing(listing)),
+        (Some(Product::Bytes(bytes)), Asked::Layout) => response.layout = layout(&bytes),
+        (Some(Product::Bytes(bytes)), _) => response.bytes = Some(bytes),
+        (Some(Product::Graphs(graphs)), _) => {
+            response.graphs = graphs.into_iter().map(|graph| places.graph(graph)).collect()
+        }
+        (Some(Product::Nothing) | None, _) => {}
+    }
+    Some(response)
 }
 
-fn problem(diagnostic: &Diagnostic, sources: &SourceMap, input: &Input) -> Problem {
-    let span = diagnostic.span;
-    let file = sources.file(span.start).filter(|file| file.name == input.name);
-    let place = file.zip(sources.place(span.start)).map(|(file, start)| {
-        // The compiler has dropped a byte-order mark that the editor still counts.
-        let mark = usize::from(input.text.starts_with('\u{feff}'));
-        let units = |position| (file.text[..file.offset(position)].encode_utf16().count() + mark) as u32;
-        Place { line: start.line, column: start.column, from: units(span.start), to: units(span.end.max(span.start)) }
-    });
-    let notes = diagnostic.notes.iter().map(|(span, note)| match sources.file(span.start) {
-        Some(_) => format!("{note} ({})", sources.file_and_line(*span)),
-        None => note.clone(),
-    });
-    Problem {
-        is_error: diagnostic.severity == Severity::Error,
-        message: diagnostic.message.clone(),
-        notes: notes.collect(),
-        rendered: diagnostic.render(sources, false),
-        place,
+/// The functions of a `wat` listing that come from a source file.
+fn without_runtime(wat: &Listing) -> Listing {
+    let lines: Vec<(&str, Span)> =
+        wat.text.lines().zip(wat.lines.iter().copied().chain(std::iter::repeat(Span::NONE))).collect();
+    let fields = lines.chunk_by(|_, (next, _)| !next.starts_with("  (") && *next != ")");
+    let mut listing = Listing::default();
+    listing.push_line(Span::NONE, "(module");
+    for (line, span) in fields.filter(|field| field.iter().any(|line| line.1 != Span::NONE)).flatten() {
+        listing.push_line(*span, line);
     }
+    listing.push_line(Span::NONE, "  ;; The runtime's functions, and all types, imports and data, are left out.");
+    listing.push_line(Span::NONE, ")");
+    listing
+}
+
+fn layout(executable: &[u8]) -> Option<protocol::Layout> {
+    let layout = terrace_driver::layout(executable)?;
+    let part = |part: terrace_driver::Part| protocol::Part {
+        name: format!("{:#}", rustc_demangle::demangle(&part.name)),
+        start: part.start,
+        size: part.size,
+    };
+    let [segments, sections, functions] =
+        [layout.segments, layout.sections, layout.functions].map(|parts| parts.into_iter().map(part).collect());
+    Some(protocol::Layout { file_size: executable.len() as u32, segments, sections, functions })
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn places_count_as_the_editor_does() {
-        let (file_name, language, target) = ("main.c".into(), "c".into(), "wasm32-wasi".into());
-        let text = "\u{feff}// é😀\nint x = y;".into();
-        let request = Request { file_name, text, language, target, optimize: false, goal: protocol::Goal::Check };
-        let response = respond(request, &Page([&[], &[]])).unwrap();
-        assert_eq!(response.problems[0].place, Some(Place { line: 2, column: 9, from: 16, to: 17 }));
-    }
-}
+mod tests;

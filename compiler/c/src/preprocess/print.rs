@@ -4,11 +4,12 @@ use super::Preprocessed;
 use crate::lexer;
 use crate::token::Kind;
 use std::fmt::Write;
-use terrace_source::SourceMap;
+use terrace_ir::print::Listing;
+use terrace_source::{SourceMap, Span};
 
 /// Keeps the source's lines and indentation, and puts each file's part under a comment that names it.
-pub fn print(preprocessed: &Preprocessed, sources: &SourceMap) -> String {
-    let mut text = String::new();
+pub fn print(preprocessed: &Preprocessed, sources: &SourceMap) -> Listing {
+    let (mut text, mut lines, mut counted) = (String::new(), vec![Span::NONE], 0);
     let mut packing = preprocessed.packing.iter().peekable();
     let (mut previous, mut previous_line) = ("", (0, 0));
     for (index, token) in preprocessed
@@ -34,10 +35,14 @@ pub fn print(preprocessed: &Preprocessed, sources: &SourceMap) -> String {
         } else if token.after_space || would_join(previous, spelling) {
             text.push(' ');
         }
+        if text[counted..].contains('\n') {
+            lines.extend(text[counted..].matches('\n').skip(1).map(|_| Span::NONE).chain([token.span]));
+        }
         text.push_str(spelling);
+        counted = text.len();
         previous = spelling;
     }
-    text + "\n"
+    Listing { text: text + "\n", lines }
 }
 
 /// Whether two tokens side by side would be read back as something else.

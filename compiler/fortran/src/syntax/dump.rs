@@ -1,12 +1,16 @@
 //! Prints the syntax tree as an indented outline. Spans, and fields that are absent, empty or false, are left out.
 
 use super::ast::{Ast, Name};
-use std::fmt::{self, Write};
+use std::fmt::Write;
+use terrace_ir::print::Listing;
 use terrace_source::Span;
 
 /// A node ready for printing.
 pub enum Outline {
     Omitted,
+    /// A span, which is not printed, but places the node that it is a field of.
+    Place(Span),
+    Placed(Span, Box<Outline>),
     Leaf(String),
     List(Vec<Outline>),
     Node(&'static str, Vec<(&'static str, Outline)>),
@@ -59,15 +63,21 @@ const LINE_WIDTH: usize = 80;
 impl Outline {
     /// A struct that only gives a place to its `kind`, `value` or `name` stands for that field.
     pub fn node(name: &'static str, mut fields: Vec<(&'static str, Outline)>) -> Outline {
-        fields.retain(|(_, value)| !matches!(value, Outline::Omitted));
+        let span = fields.iter().find_map(|field| if let Outline::Place(span) = field.1 { Some(span) } else { None });
+        fields.retain(|(_, value)| !matches!(value, Outline::Omitted | Outline::Place(_)));
         let is_wrapper = matches!(name, "Expr" | "Stmt" | "Decl" | "Argument" | "Ident" | "TypeSpec");
-        if is_wrapper && fields.len() == 1 { fields.remove(0).1 } else { Outline::Node(name, fields) }
+        let node = if is_wrapper && fields.len() == 1 { fields.remove(0).1 } else { Outline::Node(name, fields) };
+        match span {
+            Some(span) => Outline::Placed(span, Box::new(node)),
+            None => node,
+        }
     }
 
     /// Appends the one-line form, giving up once it is too long.
     fn inline(&self, line: &mut String) -> Option<()> {
         match self {
-            Outline::Omitted => {}
+            Outline::Omitted | Outline::Place(_) => {}
+            Outline::Placed(_, inner) => inner.inline(line)?,
             Outline::Leaf(text) => line.push_str(text),
             Outline::List(items) => {
                 for (index, item) in items.iter().enumerate() {
@@ -91,27 +101,41 @@ impl Outline {
         (line.len() <= LINE_WIDTH).then_some(())
     }
 
-    fn print(&self, out: &mut fmt::Formatter, label: &str, depth: usize) -> fmt::Result {
-        let (indent, colon) = (2 * depth, if label.is_empty() { "" } else { ": " });
-        let mut line = String::new();
+    /// The first place in it.
+    fn span(&self) -> Option<Span> {
+        match self {
+            Outline::Placed(span, _) => Some(*span),
+            Outline::List(items) => items.iter().find_map(Outline::span),
+            Outline::Node(_, fields) => fields.iter().find_map(|field| field.1.span()),
+            _ => None,
+        }
+    }
+
+    fn print(&self, out: &mut Listing, label: &str, depth: usize, outer: Span) {
+        let (indent, colon) = ("  ".repeat(depth), if label.is_empty() { "" } else { ": " });
+        let (mut line, span) = (String::new(), self.span().unwrap_or(outer));
         let fits = self.inline(&mut line).is_some();
         match self {
+            Outline::Placed(_, inner) if !fits => inner.print(out, label, depth, span),
             Outline::List(items) if !fits => {
-                writeln!(out, "{:indent$}{label}:", "")?;
-                items.iter().try_for_each(|item| item.print(out, "", depth + 1))
+                out.push_line(span, &format!("{indent}{label}:"));
+                items.iter().for_each(|item| item.print(out, "", depth + 1, span));
             }
             Outline::Node(name, fields) if !fits => {
-                writeln!(out, "{:indent$}{label}{colon}{name}", "")?;
-                fields.iter().try_for_each(|(field, value)| value.print(out, field, depth + 1))
+                out.push_line(span, &format!("{indent}{label}{colon}{name}"));
+                fields.iter().for_each(|(field, value)| value.print(out, field, depth + 1, span));
             }
-            _ => writeln!(out, "{:indent$}{label}{colon}{line}", ""),
+            _ => out.push_line(span, &format!("{indent}{label}{colon}{line}")),
         }
     }
 }
 
-impl fmt::Display for Ast {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        self.units.iter().try_for_each(|unit| unit.outline().print(out, "", 0))
+impl Ast {
+    /// The `ast` stage.
+    pub fn listing(&self) -> Listing {
+        let mut listing = Listing::default();
+        self.units.iter().for_each(|unit| unit.outline().print(&mut listing, "", 0, Span::NONE));
+        listing
     }
 }
 
@@ -140,7 +164,7 @@ impl Dump for bool {
 
 impl Dump for Span {
     fn outline(&self) -> Outline {
-        Outline::Omitted
+        Outline::Place(*self)
     }
 }
 

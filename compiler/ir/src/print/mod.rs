@@ -17,6 +17,8 @@ pub(crate) const CASE_SEGMENTS: &str = "case_operand_segments";
 pub enum Style {
     Custom,
     Generic,
+    /// Custom, with values and blocks numbered by their ids, so that a pass changes only the lines that it touches.
+    Stable,
 }
 
 /// Text, and the source location behind each of its lines.
@@ -25,6 +27,27 @@ pub struct Listing {
     pub text: String,
     /// May be shorter than the text, or empty.
     pub lines: Vec<Span>,
+}
+
+impl Listing {
+    /// Adds a line, which stands for `span`, to text that is empty or ends one.
+    pub fn push_line(&mut self, span: Span, text: &str) {
+        self.text.extend([text, "\n"]);
+        self.lines.push(span);
+    }
+}
+
+/// One listing after another.
+impl FromIterator<Listing> for Listing {
+    fn from_iter<I: IntoIterator<Item = Listing>>(parts: I) -> Listing {
+        let mut whole = Listing::default();
+        for mut part in parts {
+            part.lines.resize(part.text.lines().count(), Span::NONE);
+            whole.text += &part.text;
+            whole.lines.append(&mut part.lines);
+        }
+        whole
+    }
 }
 
 impl From<String> for Listing {
@@ -50,6 +73,19 @@ pub fn print(ctx: &Context, module: &Module, style: Style) -> Listing {
     printer.indent = 0;
     printer.newline(Span::NONE).text("}\n");
     printer.out
+}
+
+/// Each block of a function on its own, its label first, numbered as [`print`] numbers them.
+pub fn print_blocks(ctx: &Context, body: &Body) -> Vec<Listing> {
+    let mut printer = Printer::new(ctx, body, Style::Custom);
+    body.top_blocks().iter().zip(0..).for_each(|(&block, number)| printer.block_numbers[block] = number);
+    let print = |&block: &Block| {
+        printer.out.lines = vec![Span::NONE];
+        printer.label(block);
+        body.ops(block).for_each(|op| printer.op(op));
+        std::mem::take(&mut printer.out)
+    };
+    body.top_blocks().iter().map(print).collect()
 }
 
 pub fn op_name<'a>(ctx: &'a Context, body: &Body, op: Op) -> &'a str {
@@ -148,8 +184,11 @@ impl<'a> Printer<'a> {
         };
         let Some(&name) = self.body.names.get(&value).filter(|&&name| is_valid(self.ctx.name(name))) else {
             self.next_label += 1;
-            return Label::Number(self.next_label - 1);
+            return Label::Number(if self.style == Style::Stable { value.as_u32() } else { self.next_label - 1 });
         };
+        if self.style == Style::Stable {
+            return Label::Name(name, value.as_u32());
+        }
         let (text, suffix) = (self.ctx.name(name), self.suffixes.entry(name).or_insert(0));
         while !self.taken.insert(if *suffix == 0 { text.to_owned() } else { format!("{text}_{suffix}") }) {
             *suffix += 1;
@@ -179,6 +218,15 @@ impl<'a> Printer<'a> {
     fn block_name(&mut self, block: Block) -> &mut Self {
         let number = self.block_numbers[block];
         self.text("^bb").display(number)
+    }
+
+    fn label(&mut self, block: Block) {
+        let args = self.body.args(block);
+        self.block_name(block);
+        if !args.is_empty() {
+            self.text("(").list(args, |printer, &arg| printer.argument(arg)).text(")");
+        }
+        self.text(":");
     }
 
     pub fn edge(&mut self, op: Op, edge: Edge) -> &mut Self {
@@ -219,16 +267,12 @@ impl<'a> Printer<'a> {
         let body = self.body;
         let span = body.owner(region).map_or(Span::NONE, |owner| body.span(owner));
         for (number, &block) in body.blocks(region).iter().enumerate() {
-            self.block_numbers[block] = number as u32;
+            self.block_numbers[block] = if self.style == Style::Stable { block.as_u32() } else { number as u32 };
         }
         self.text("{");
         for (number, &block) in body.blocks(region).iter().enumerate() {
             if number > 0 || with_entry_args && (!body.args(block).is_empty() || body.first_op(block).is_none()) {
-                self.newline(Span::NONE).block_name(block);
-                if !body.args(block).is_empty() {
-                    self.text("(").list(body.args(block), |printer, &arg| printer.argument(arg)).text(")");
-                }
-                self.text(":");
+                self.newline(Span::NONE).label(block);
             }
             self.indent += 1;
             for op in body.ops(block) {
