@@ -143,6 +143,7 @@ intrinsics! {
         All "all" "mask:l[] dim?:i." Same;
         Any "any" "mask:l[] dim?:i." Same;
         Parity "parity" "mask:l[] dim?:i." Same;
+        Reduce "reduce$with" "array:*[] dim?:i. mask?:l identity?:=. call:=." Same;
         Count "count" "mask:l[] dim?:i. kind?:i." Integer;
         Maxloc "maxloc" "array:irs[] dim?:i. mask?:l kind?:i. back?:l." Integer;
         Minloc "minloc" "array:irs[] dim?:i. mask?:l kind?:i. back?:l." Integer;

@@ -83,6 +83,7 @@ impl Evaluator<'_> {
         let (array, base) = (&args[0], like.ty.base);
         let extents = shape(array);
         match intrinsic {
+            Reduce => None,
             Trim | Repeat => scalar::apply(&like.op, base, args),
             _ if intrinsic.is_reduction() || intrinsic.is_location() => self.reduce(intrinsic, like, args),
             Transpose => self.generate(like, vec![extents[1], extents[0]], |_, _, p| at(array, &[p[1], p[0]]).cloned()),
@@ -120,13 +121,23 @@ impl Evaluator<'_> {
             }
             Cshift | Eoshift => {
                 let along = dimension(args.last()?, extents.len())?;
+                let blank = match base {
+                    Base::Character(_) => {
+                        scalar::fit_text(constant(Op::Text([].into()), base), self.program.known_length(array))
+                    }
+                    _ => base
+                        .kind()
+                        .and_then(|_| from_bytes(self.program, base, &[0; 32][..self.program.size_of(base) as usize])),
+                };
                 self.generate(like, extents.to_vec(), |_, _, position| {
                     let rest = removed(position, along);
                     let mut source = position[along].checked_add(at(&args[1], &rest)?.as_integer()?)?;
                     if intrinsic == Cshift {
                         source = source.rem_euclid(extents[along]);
                     }
-                    at(array, &inserted(&rest, along, source)).or_else(|| at(args[2].present()?, &rest)).cloned()
+                    at(array, &inserted(&rest, along, source))
+                        .or_else(|| at(args[2].present().or(blank.as_ref())?, &rest))
+                        .cloned()
                 })
             }
             Matmul => {

@@ -9,16 +9,19 @@ use crate::asr::{Expr, Flags, Intrinsic, Op};
 use terrace_dialects::{Build, FloatPredicate, arith, key, llvm};
 use terrace_ir::{Type, Value};
 
-/// The values that gfortran gives `STAT=`.
-const ALLOCATION_FAILED: i64 = 5014;
-const DEALLOCATION_FAILED: i64 = 1;
+/// The values that gfortran gives `STAT=` and `ERRMSG=`.
+const ALLOCATED_ALREADY: Status = (5014, "Attempt to allocate an allocated object");
+const NO_MEMORY: Status = (5014, "Allocation would exceed memory limit");
+const NOT_ALLOCATED: Status = (1, "Attempt to deallocate an unallocated object");
+
+type Status = (i64, &'static str);
 
 impl<'a> Lowerer<'a> {
     /// Runs `then` unless `failed`, in which case the status and message are set, or the program ends.
     fn unless_failed(
         &mut self,
         failed: Value,
-        (code, message): (i64, &str),
+        ((code, reason), message): (Status, &str),
         options: &'a [Expr],
         then: impl FnOnce(&mut Self),
     ) {
@@ -35,7 +38,7 @@ impl<'a> Lowerer<'a> {
             this.store_size(&stat, Size::Known(code));
             if let Some(errmsg) = options[1].present() {
                 let (errmsg, text) =
-                    (this.place(errmsg), this.constant_place(&Expr::text(message.as_bytes(), errmsg.span)));
+                    (this.place(errmsg), this.constant_place(&Expr::text(reason.as_bytes(), errmsg.span)));
                 this.store(&errmsg, Scalar::Memory(text));
             }
         });
@@ -68,14 +71,14 @@ impl<'a> Lowerer<'a> {
         };
         self.unless_failed(
             is_taken,
-            (ALLOCATION_FAILED, &format!("'{name}' is already allocated")),
+            (ALLOCATED_ALREADY, &format!("'{name}' is already allocated")),
             &args[3..],
             |this| {
                 let block = this.try_allocate(element, &bounds.iter().map(|bound| bound.1).collect::<Sizes>());
                 let has_no_memory = this.is_null(block);
                 this.unless_failed(
                     has_no_memory,
-                    (ALLOCATION_FAILED, &format!("there is not enough memory to allocate '{name}'")),
+                    (NO_MEMORY, &format!("there is not enough memory to allocate '{name}'")),
                     &args[3..],
                     |this| {
                         let place = this.contiguous(block, element, bounds);
@@ -120,7 +123,7 @@ impl<'a> Lowerer<'a> {
         let (is_empty, name) = (self.is_null(place.address), self.program.designator_name(&args[0]));
         self.unless_failed(
             is_empty,
-            (DEALLOCATION_FAILED, &format!("'{name}' cannot be deallocated: it is not allocated")),
+            (NOT_ALLOCATED, &format!("'{name}' cannot be deallocated: it is not allocated")),
             &args[1..],
             |this| {
                 this.release(&place, Release::Finalize);

@@ -121,6 +121,18 @@ impl<'a> Lowerer<'a> {
             let dummy =
                 dummies.and_then(|dummies| dummies.get(index.wrapping_sub(1))).map(|&dummy| &self.program[dummy]);
             let operand = self.operand(expr, index).then(|| match dummy {
+                // A subroutine may change what its other arguments are computed from.
+                Some(_)
+                    if expr.ty.base == Base::None
+                        && arg.ty.rank > 0
+                        && !self.program.is_variable(arg)
+                        && expr.args[1..]
+                            .iter()
+                            .any(|other| self.program.is_variable(other) && self.may_overlap(other, arg, false)) =>
+                {
+                    let value = self.array(arg);
+                    self.settled(&value)
+                }
                 Some(dummy) => self.argument_array(arg, dummy),
                 None if arg.ty.rank == 0 => {
                     let value = self.operand_value(expr, arg);

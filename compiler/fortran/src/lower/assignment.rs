@@ -136,8 +136,14 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The lower bounds that a new allocation takes from a value.
-    pub fn bounds_from(&mut self, from: &Array<'a>, value: &Expr) -> Vec<(Size, Size)> {
-        let own = from.place.as_ref().filter(|_| value.whole().is_some());
+    pub fn bounds_from(&mut self, from: &Array<'a>, value: &'a Expr) -> Vec<(Size, Size)> {
+        let unconverted = value
+            .args
+            .first()
+            .filter(|operand| value.op == Op::Convert && operand.ty.rank > 0 && operand.whole().is_some());
+        let unconverted =
+            unconverted.filter(|operand| !operand.has_vector_subscript()).map(|operand| self.object(operand));
+        let own = from.place.as_ref().filter(|_| value.whole().is_some()).or(unconverted.as_ref());
         (0..from.extents.len())
             .map(|index| (own.map_or(ONE, |place| place.dimensions[index].lower), from.extents[index]))
             .collect()
@@ -153,7 +159,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    fn replace_allocation(&mut self, cell: &Cell<'a>, mut from: Array<'a>, value: &Expr, is_endangered: bool) {
+    fn replace_allocation(&mut self, cell: &Cell<'a>, mut from: Array<'a>, value: &'a Expr, is_endangered: bool) {
         let (old, element) = (self.target(cell), self.allocated_element(cell, from.element));
         let bounds = match from.extents.is_empty() {
             true => old.dimensions.iter().map(|dimension| (dimension.lower, dimension.extent)).collect(),

@@ -9,9 +9,16 @@ use super::size::Size;
 use super::statics::FIRST_BINDING_SLOT;
 use super::variables::Binding;
 use crate::abi::{self, Entry};
-use crate::asr::{Base, Expr, Flags, Holding, Op, ProcId, Procedure, Type, Variable};
+use crate::asr::{Base, Expr, Flags, Holding, Intrinsic, Op, ProcId, Procedure, Type, Variable};
 use terrace_dialects::Build;
 use terrace_ir::{self as ir, Value, Values};
+
+/// Whether a value that is no variable may yet lie in one, and so change with it.
+pub fn is_borrowed(value: &Expr) -> bool {
+    matches!(value.op, Op::Intrinsic(Intrinsic::Trim | Intrinsic::Merge))
+        && value.ty.rank == 0
+        && value.ty.base.is_character()
+}
 
 #[derive(Default)]
 struct Arguments {
@@ -226,7 +233,10 @@ impl<'a> Lowerer<'a> {
             }
             _ => {
                 let may_be_absent = self.program.has(actual, Flags::OPTIONAL | Flags::ALLOCATABLE | Flags::POINTER);
-                let place = self.object(actual);
+                let mut place = self.object(actual);
+                if is_borrowed(actual) && (!interface.is(Flags::PURE) || interface.result.is_none()) {
+                    place = self.copy_of(&self.array_in(place));
+                }
                 let writes_back =
                     self.program.is_variable(actual) && dummy.is_none_or(|dummy| dummy.intent() != Flags::IN);
                 let needs_packing = dummy

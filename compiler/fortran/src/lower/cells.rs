@@ -186,7 +186,11 @@ impl<'a> Lowerer<'a> {
         let base = cell.variable.ty.base;
         match cell.holding() {
             Holding::Descriptor => {
-                let place = self.viewed_as(place.clone(), base);
+                let mut place = self.viewed_as(place.clone(), base);
+                place.element.bytes = cell
+                    .declared_bytes
+                    .filter(|_| cell.variable.length.op != crate::asr::Op::Star)
+                    .unwrap_or(place.element.bytes);
                 self.write_descriptor(cell.address, &place, base.is_polymorphic());
             }
             _ => self.store_pointer(cell.address, BASE, place.address),

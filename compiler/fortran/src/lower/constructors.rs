@@ -28,8 +28,12 @@ const ELEMENT_BYTES: u64 = 3;
 
 impl<'a> Lowerer<'a> {
     pub fn structure(&mut self, expr: &'a Expr) -> Place {
-        let Some(id) = expr.ty.base.derived().filter(|_| !expr.is_constant()) else { return self.constant_place(expr) };
         let place = self.scalar_temporary(expr.ty.base);
+        let Some(id) = expr.ty.base.derived().filter(|_| !expr.is_constant()) else {
+            let constant = self.constant_place(expr);
+            self.copy_bytes(place.address, constant.address, place.element.bytes);
+            return place;
+        };
         for (&component, value) in self.program[id].components.iter().zip(&expr.args) {
             let binding = self.component(&place, component);
             self.give_initial_value(binding, value);

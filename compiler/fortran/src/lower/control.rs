@@ -149,9 +149,8 @@ impl<'a> Lowerer<'a> {
                 } else {
                     place.rebased()
                 };
-                let is_borrowed = !self.program.is_variable(selector)
-                    && selector.any(&mut |part| part.op == Op::Intrinsic(crate::asr::Intrinsic::Trim));
-                let place = if is_borrowed { self.copy_of(&self.array_in(place)) } else { place };
+                let place =
+                    if super::calls::is_borrowed(selector) { self.copy_of(&self.array_in(place)) } else { place };
                 Binding::Place(self.viewed_as(place, variable.ty.base))
             }
         };

@@ -121,6 +121,10 @@ impl<'a> Lowerer<'a> {
                 self.complex_part(complex, expr)
             }
             Op::Text(_) | Op::Table(_) => self.constant_place(expr),
+            Op::Null | Op::TypeSpec | Op::Procedure(_) => {
+                let (null, element) = (self.b.zero(Type::PTR), self.element(expr.ty.base));
+                self.packed(null, element, &vec![ZERO; usize::from(expr.ty.rank).min(15)])
+            }
             _ if expr.ty.rank > 0 => self.materialized(expr),
             _ => {
                 let value = self.scalar(expr);

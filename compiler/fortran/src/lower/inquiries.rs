@@ -112,7 +112,10 @@ impl<'a> Lowerer<'a> {
                 self.rank_of(&bounds)
             }
             Len | StorageSize => {
-                let element = self.element_of(object, false);
+                let mut element = self.element_of(object, false);
+                if let Base::Class(_) = element.base {
+                    element.bytes = self.max(element.bytes, self.element(element.base).bytes);
+                }
                 if intrinsic == Len {
                     self.length(element)
                 } else {
@@ -193,7 +196,10 @@ impl<'a> Lowerer<'a> {
             return self.is_not_null(address);
         };
         let (own, other) = (self.object(pointer), self.object(target));
-        let mut is_same = self.same_type(own.address, other.address);
+        let (has_same_start, has_bytes) =
+            (self.same_type(own.address, other.address), self.compare(IntPredicate::Sgt, own.element.bytes, ZERO));
+        let mut is_same =
+            if pointer.ty.base.is_character() { self.both(has_same_start, has_bytes) } else { has_same_start };
         for (a, b) in own.dimensions.iter().zip(&other.dimensions) {
             let (is_single, has_same_stride) =
                 (self.compare(IntPredicate::Eq, a.extent, ONE), self.compare(IntPredicate::Eq, a.stride, b.stride));

@@ -32,7 +32,7 @@ mod transforms;
 mod variables;
 
 use crate::abi::{self, Entry, Scalar};
-use crate::asr::{Expr, Flags, Owner, ProcId, Program, TypeId, VarId};
+use crate::asr::{Action, Expr, Flags, Intrinsic, Op, Owner, ProcId, Program, Stmt, TypeId, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
 use terrace_dialects::{Build, Function, Linkage, key};
@@ -62,6 +62,8 @@ struct Lowerer<'a> {
     constants: FxHashMap<Vec<u8>, Symbol>,
     /// Whether any procedure value can have a context.
     has_contexts: bool,
+    /// Whether `C_F_POINTER` may give any bytes a second type.
+    puns_types: bool,
     /// Static variables whose initial value holds an address, and so is stored when the program starts.
     late_statics: Vec<VarId>,
     unsupported: Option<Diagnostic>,
@@ -97,6 +99,10 @@ pub fn lower(ctx: &Context, program: &Program, checks: bool, sources: &SourceMap
         }
     }
     let has_contexts = defined().any(|(id, _)| program.host_with_frame(id).is_some());
+    let mut points_anywhere =
+        |stmt: &Stmt| stmt.action == Action::Evaluate && stmt.args[0].op == Op::Intrinsic(Intrinsic::PointAt);
+    let puns_types = defined().flat_map(|(_, procedure)| &procedure.body).any(|stmt| stmt.any(&mut points_anywhere));
+    check_link_names(program)?;
     let b = Builder::new(ctx, terrace_dialects::func::FUNC, Span::NONE, &[]);
     let mut lowerer = Lowerer {
         ctx,
@@ -110,6 +116,7 @@ pub fn lower(ctx: &Context, program: &Program, checks: bool, sources: &SourceMap
         definitions,
         constants,
         has_contexts,
+        puns_types,
         late_statics,
         unsupported,
         b,
@@ -128,6 +135,31 @@ pub fn lower(ctx: &Context, program: &Program, checks: bool, sources: &SourceMap
     lowerer.finish_jobs();
     lowerer.start_up(main);
     lowerer.unsupported.map_or(Ok(Module { items: lowerer.items, ..Module::default() }), Err)
+}
+
+/// No two variables, nor a variable and a procedure, may be linked under one name; nor anything but the program as `main`.
+fn check_link_names(program: &Program) -> Result<(), Diagnostic> {
+    let has_main = program.procedures.values().any(|procedure| procedure.is(Flags::MAIN));
+    let procedures = program
+        .procedures
+        .values()
+        .filter(|procedure| procedure.is(Flags::DEFINED) && &*procedure.link_name == "main" && has_main);
+    let mut taken: FxHashSet<&str> =
+        program.procedures.values().map(|procedure| &*procedure.link_name).chain(["main"]).collect();
+    let variables = program
+        .variables
+        .values()
+        .filter(|variable| variable.link_name.as_ref().is_some_and(|name| !taken.insert(name)));
+    match variables
+        .map(|variable| (&variable.name, variable.span))
+        .chain(procedures.map(|procedure| (&procedure.name, procedure.span)))
+        .next()
+    {
+        Some((name, span)) => {
+            Err(Diagnostic::error(span, format!("the global name of '{name}' is also that of something else")))
+        }
+        None => Ok(()),
+    }
 }
 
 impl<'a> Lowerer<'a> {

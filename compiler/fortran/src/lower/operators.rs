@@ -1,7 +1,7 @@
 //! Intrinsic operators and conversions on scalars.
 
 use super::Lowerer;
-use super::place::{Scalar, machine_type};
+use super::place::{Place, Scalar, machine_type};
 use super::variables::Binding;
 use crate::abi;
 use crate::asr::{Base, Expr, Op, Operator};
@@ -195,14 +195,8 @@ impl<'a> Lowerer<'a> {
     /// One of two scalars, both already evaluated.
     pub fn select_scalar(&mut self, condition: Value, then: Scalar, otherwise: Scalar) -> Scalar {
         match (self.loaded(then), self.loaded(otherwise)) {
-            (Scalar::Memory(mut then), Scalar::Memory(otherwise)) => {
-                then.address = self.b.select(condition, then.address, otherwise.address);
-                then.element.bytes = self.choose(condition, then.element.bytes, otherwise.element.bytes);
-                if then.element.dynamic_type.is_some() {
-                    let words = (self.type_word(then.element), self.type_word(otherwise.element));
-                    then.element.dynamic_type = Some(self.b.select(condition, words.0, words.1));
-                }
-                Scalar::Memory(then)
+            (Scalar::Memory(then), Scalar::Memory(otherwise)) => {
+                Scalar::Memory(self.select_place(condition, then, otherwise))
             }
             (Scalar::Complex(a, b), Scalar::Complex(c, d)) => {
                 Scalar::Complex(self.b.select(condition, a, c), self.b.select(condition, b, d))
@@ -212,6 +206,16 @@ impl<'a> Lowerer<'a> {
                 Scalar::Number(self.b.select(condition, then, otherwise))
             }
         }
+    }
+
+    pub fn select_place(&mut self, condition: Value, mut then: Place, otherwise: Place) -> Place {
+        then.address = self.b.select(condition, then.address, otherwise.address);
+        then.element.bytes = self.choose(condition, then.element.bytes, otherwise.element.bytes);
+        if then.element.dynamic_type.is_some() {
+            let words = (self.type_word(then.element), self.type_word(otherwise.element));
+            then.element.dynamic_type = Some(self.b.select(condition, words.0, words.1));
+        }
+        then
     }
 
     pub fn conditional(&mut self, expr: &'a Expr) -> Scalar {
@@ -227,7 +231,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// A conditional expression whose size is known only once a side is chosen.
-    pub fn conditional_place(&mut self, expr: &'a Expr) -> super::place::Place {
+    pub fn conditional_place(&mut self, expr: &'a Expr) -> Place {
         let (condition, descriptor) =
             (self.evaluate(&expr.args[0]), self.stack_words(self.program.descriptor_size(expr.ty.rank)));
         self.branch(condition, |this, truth| {

@@ -92,9 +92,9 @@ pub fn fits_registers(base: Base) -> bool {
 /// The alias class of the words of descriptors and pointers. Those of C's types are lower, and mean other things.
 pub const DESCRIPTOR_CLASS: u8 = 32;
 
-fn alias_class(place: &Place) -> u8 {
+fn alias_class(place: &Place, puns_types: bool) -> u8 {
     match place.element.base {
-        _ if place.is_overlaid => 0,
+        _ if place.is_overlaid || puns_types => 0,
         Base::Integer(kind) | Base::Logical(kind) => DESCRIPTOR_CLASS + kind,
         Base::Real(kind) | Base::Complex(kind) => 2 * DESCRIPTOR_CLASS + kind,
         _ => 0,
@@ -204,7 +204,7 @@ impl<'a> Lowerer<'a> {
     /// Brings a number or logical into registers.
     pub fn loaded(&mut self, scalar: Scalar) -> Scalar {
         let Scalar::Memory(place) = &scalar else { return scalar };
-        let (base, class) = (place.element.base, alias_class(place));
+        let (base, class) = (place.element.base, alias_class(place, self.puns_types));
         if !fits_registers(base) {
             return scalar;
         }
@@ -249,11 +249,11 @@ impl<'a> Lowerer<'a> {
 
     /// Stores a value of the place's type: padding a string, and copying only the bytes of a structure.
     pub fn store(&mut self, place: &Place, scalar: Scalar) {
-        let (base, class) = (place.element.base, alias_class(place));
+        let (base, class) = (place.element.base, alias_class(place, self.puns_types));
         // Copying a logical keeps its bits, which TRANSFER can see.
         let scalar = match scalar {
             Scalar::Memory(from) if base.is_logical() && from.element.base == base => {
-                Scalar::Number(self.b.load_in(alias_class(&from), machine_type(base), from.address))
+                Scalar::Number(self.b.load_in(alias_class(&from, self.puns_types), machine_type(base), from.address))
             }
             scalar => self.loaded(scalar),
         };

@@ -94,6 +94,11 @@ impl<'a> Lowerer<'a> {
         match intrinsic.identity(base) {
             Some(identity) => {
                 let identity = self.literal(&identity);
+                let identity = if mask.is_none() {
+                    self.past_infinity(intrinsic, identity, base, &array.extents)
+                } else {
+                    identity
+                };
                 self.fill(&result, identity);
             }
             None => {
@@ -122,6 +127,52 @@ impl<'a> Lowerer<'a> {
                 accumulate(this, &total, position);
             });
         }
+        result
+    }
+
+    /// The extreme of no reals is `HUGE`, but that of some may be infinite.
+    fn past_infinity(&mut self, intrinsic: Intrinsic, identity: Scalar, base: Base, extents: &[Size]) -> Scalar {
+        if !matches!((intrinsic, base), (Intrinsic::Maxval | Intrinsic::Minval, Base::Real(4 | 8))) {
+            return identity;
+        }
+        let infinity = self
+            .b
+            .float(machine_type(base), if intrinsic == Intrinsic::Maxval { f64::NEG_INFINITY } else { f64::INFINITY });
+        let count = self.product(extents);
+        let is_empty = self.compare(IntPredicate::Eq, count, ZERO);
+        self.select_scalar(is_empty, identity, Scalar::Number(infinity))
+    }
+
+    /// `REDUCE`. Its last operand is a call of the operation.
+    pub fn general_reduction(&mut self, expr: &'a Expr) -> Place {
+        let [array, dim, mask, identity, call] = [0, 1, 2, 3, 4].map(|index| &expr.args[index]);
+        let array = self.array(array);
+        if self.is_needed(super::lifetime::Helper::Release, array.element.base) {
+            self.refuse(expr.span, "REDUCE of a type with allocatable components or final procedures is not supported");
+        }
+        let (along, mask) =
+            (self.dimension_argument(dim, array.extents.len()), self.mask_argument(Some(mask), &array.extents));
+        let (result, totals) = self.accumulators(array.element, &array.extents, along);
+        let (flags, started) = self.accumulators(self.element(Base::LOGICAL), &array.extents, along);
+        let no = self.b.bool(false);
+        self.fill(&flags, Scalar::Number(no));
+        if let Some(identity) = identity.present() {
+            let identity = self.scalar(identity);
+            self.fill(&result, identity);
+        }
+        self.for_each(&array.extents, |this, position| {
+            this.masked(mask.as_ref(), position, |this| {
+                let (next, total, started) =
+                    (this.get(&array, position), this.at(&totals, position), this.at(&started, position));
+                let (has_started, yes) = (this.load(&started), this.b.bool(true));
+                this.branch(has_started, |this, has_started| {
+                    let operands = [None, Some(Scalar::Memory(total.clone())), Some(next.clone())];
+                    let value = if has_started { this.apply(call, &operands) } else { next.clone() };
+                    this.store(&total, value);
+                });
+                this.store(&started, Scalar::Number(yes));
+            });
+        });
         result
     }
 

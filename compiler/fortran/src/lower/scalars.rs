@@ -28,7 +28,22 @@ impl<'a> Lowerer<'a> {
             | Op::Substring
             | Op::RealPart
             | Op::ImaginaryPart
-            | Op::Text(_) => Scalar::Memory(self.place(expr)),
+            | Op::Text(_)
+            | Op::Null
+            | Op::TypeSpec
+            | Op::Procedure(_) => Scalar::Memory(self.place(expr)),
+            Op::Absent
+            | Op::Star
+            | Op::Range
+            | Op::ImpliedDo
+            | Op::Case
+            | Op::Binding(_)
+            | Op::Specifier(_)
+            | Op::DefinedIo
+            | Op::Fill { .. } => {
+                self.refuse(expr.span, "this is not a value");
+                Scalar::Number(self.b.size(0))
+            }
             Op::Binary(crate::asr::Operator::Concat) => self.concatenation(expr),
             Op::Call | Op::Runtime(_) | Op::Conditional | Op::Structure => self.rarer_scalar(expr),
             Op::Intrinsic(intrinsic) if !self.program.is_elemental(expr) => self.scalar_intrinsic(*intrinsic, expr),

@@ -35,6 +35,7 @@ impl<'a> Lowerer<'a> {
             Intrinsic::Unpack => self.unpack(&expr.args),
             Intrinsic::Matmul => self.matmul(expr),
             Intrinsic::Transfer => self.transfer(expr),
+            Intrinsic::Reduce => self.general_reduction(expr),
             _ if intrinsic.is_reduction() => self.reduction(intrinsic, expr),
             _ if intrinsic.is_location() => self.location_of(intrinsic, expr),
             _ => self.bounds_inquiry(intrinsic, expr),
@@ -115,15 +116,23 @@ impl<'a> Lowerer<'a> {
 
     fn eoshift(&mut self, args: &'a [Expr]) -> Place {
         let (array, shifts) = (self.array(&args[0]), self.array(&args[1]));
-        let boundary = args[2].present().map(|boundary| self.array(boundary)).unwrap_or_else(|| {
-            let base = array.element.base;
-            let blank = Place {
-                element: self.string_element(base, Size::Known((!base.is_character()).into())),
-                ..self.scalar_temporary(base)
-            };
-            self.fill_bytes(blank.address, 0, blank.element.bytes);
-            self.array_in(blank)
-        });
+        let base = array.element.base;
+        let blank = Place {
+            element: self.string_element(base, Size::Known((!base.is_character()).into())),
+            ..self.scalar_temporary(base)
+        };
+        self.fill_bytes(blank.address, 0, blank.element.bytes);
+        let boundary = match args[2].present() {
+            Some(given) if self.program.has(given, Flags::OPTIONAL) => {
+                let given = self.object(given);
+                Array::new(given.extents(), given.element, move |this, position| {
+                    let (is_absent, own) = (this.is_null(given.address), this.at(&given, position));
+                    Scalar::Memory(this.select_place(is_absent, blank.clone(), own))
+                })
+            }
+            Some(given) => self.array(given),
+            None => self.array_in(blank),
+        };
         let along = self.shift_dimension(&args[3], array.extents.len());
         let (extent, result) = (self.pick(&array.extents, along), self.temporary(array.element, &array.extents));
         self.for_each(&array.extents, |this, position| {

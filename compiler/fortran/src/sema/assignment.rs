@@ -16,7 +16,7 @@ impl Analyzer<'_> {
         {
             // The subroutine must see the old value of its right side while it defines its left.
             let [target, value] = &mut operands;
-            if value.value.root().is_some() && value.value.root() == target.value.root() {
+            if self.may_be_same(&target.value, &value.value) {
                 value.value = Expr::new(Op::Parentheses, value.value.ty, span, vec![value.value.clone()]);
             }
             out.push(self.subroutine_call(callee, operands.into(), span)?);
@@ -119,7 +119,7 @@ impl Analyzer<'_> {
                 inner,
             )];
         }
-        let is_same_variable = value.root().is_some() && value.root() == target.root();
+        let is_same_variable = self.may_be_same(&target, &value);
         let value = if is_same_variable { Expr::new(Op::Parentheses, value.ty, span, vec![value]) } else { value };
         body.push(Stmt::with_body(Action::Associate, span, vec![to, target], inner));
         out.push(Stmt::with_body(Action::Associate, span, vec![from, value], body));
@@ -143,6 +143,13 @@ impl Analyzer<'_> {
             args.push(self.operation(Operator::Add, lower, offset, span)?);
         }
         Ok(Expr::new(Op::Element, array.ty.base.scalar(), span, args))
+    }
+
+    /// Whether two expressions may be variables that share storage.
+    fn may_be_same(&self, a: &Expr, b: &Expr) -> bool {
+        let has = |designator: &Expr, flags| designator.parts().any(|part| self.program.has(part, flags));
+        let points_into = |a, b| has(a, Flags::POINTER) && self.is_target(b);
+        self.program.is_variable(b) && (a.root() == b.root() || points_into(a, b) || points_into(b, a))
     }
 
     pub fn is_target(&self, designator: &Expr) -> bool {

@@ -299,8 +299,14 @@ impl<'a> Analyzer<'a> {
         let procedure = &self.program[id];
         let (name, flags) = (procedure.name.clone(), procedure.flags);
         let mut ty = procedure.result.map_or(Type::NONE, |result| self.program[result].ty);
+        // Its own declarations have failed, or are still being read.
         if flags.contains(Flags::IMPLICIT | Flags::DEFINED) {
-            return Err(Reported);
+            let is_circular = !self.diagnostics.has_errors();
+            return if is_circular {
+                self.fail(span, format!("the declaration of '{name}' depends on itself"))
+            } else {
+                Err(Reported)
+            };
         }
         match (is_function, procedure.result.is_some() && !flags.contains(Flags::ALTERNATE_RETURNS)) {
             (true, false) => return self.fail(span, format!("'{name}' is a subroutine: use CALL")),

@@ -23,6 +23,9 @@ impl Analyzer<'_> {
             (None, Some(base)) => (base, Expr::absent()),
             (None, None) => return self.fail(span, "an empty array constructor needs a type, as in [integer ::]"),
         };
+        if type_spec.is_some() && base.is_character() && !length.ty.base.is_integer() {
+            return self.fail(span, "the length in an array constructor cannot be * or :");
+        }
         let mut args = Vec::with_capacity(items.len() + 1);
         args.push(length);
         for item in items {

@@ -59,7 +59,8 @@ impl Analyzer<'_> {
             ExprKind::Parentheses { inner } => {
                 let inner = self.expression(inner)?;
                 // Parentheses matter only where they make a value of a variable.
-                let is_value = inner.parent().is_none() && self.program.declaration(&inner).is_none();
+                let is_value =
+                    inner.op != Op::Convert && inner.parent().is_none() && self.program.declaration(&inner).is_none();
                 Ok(if is_value {
                     Expr { span, ..inner }
                 } else {

@@ -57,9 +57,14 @@ pub fn flags_of(flag: Flag) -> Flags {
 
 impl<'a> Analyzer<'a> {
     pub fn gather(&mut self, declarations: &'a [ast::Decl]) {
-        for declaration in declarations {
-            if let DeclKind::Use { module, intrinsic, only, names } = &declaration.kind {
-                self.use_module(module, *intrinsic, *only, names).ok();
+        // A rename in any list also hides the original from a plain USE of that module, so those come first.
+        for with_only in [false, true] {
+            for declaration in declarations {
+                if let DeclKind::Use { module, intrinsic, only, names } = &declaration.kind
+                    && *only == with_only
+                {
+                    self.use_module(module, *intrinsic, *only, names).ok();
+                }
             }
         }
         for declaration in declarations {
@@ -118,10 +123,18 @@ impl<'a> Analyzer<'a> {
                 self.gather_entities(None, &[], members);
                 self.scopes[self.scope].statements.push(declaration);
             }
-            DeclKind::ImplicitNone
-            | DeclKind::Implicit { .. }
-            | DeclKind::Equivalence { .. }
-            | DeclKind::Data { .. } => {
+            DeclKind::Equivalence { objects } => {
+                for mut object in objects {
+                    while let ExprKind::Apply { base, .. } = &object.kind {
+                        object = base;
+                    }
+                    if let Some(name) = object.as_name() {
+                        self.local(&Ident { name: name.clone(), span: object.span });
+                    }
+                }
+                self.scopes[self.scope].statements.push(declaration);
+            }
+            DeclKind::ImplicitNone | DeclKind::Implicit { .. } | DeclKind::Data { .. } => {
                 self.scopes[self.scope].statements.push(declaration);
             }
         }

@@ -25,6 +25,24 @@ const SPECIAL: &[(&str, &str)] = &[
     ("c_funloc", "x:*"),
 ];
 
+/// The public names of `gnu_extensions.f90`.
+const GNU_PROCEDURES: &[&str] =
+    &["etime", "dtime", "secnds", "time", "time8", "mclock", "idate", "itime", "fdate", "unlink"];
+
+/// Standard intrinsics that are refused by name.
+const UNSUPPORTED: &[&str] = &[
+    "lcobound",
+    "ucobound",
+    "coshape",
+    "image_index",
+    "co_reduce",
+    "event_query",
+    "get_team",
+    "team_number",
+    "failed_images",
+    "stopped_images",
+];
+
 /// In a formula, this prefix and a name call that function of the run-time library.
 const RUNTIME_PREFIX: &str = "runtime$";
 
@@ -34,6 +52,9 @@ pub fn exists(name: &str) -> bool {
         || SPECIAL.iter().any(|special| special.0 == name)
         || formulas::named(name).next().is_some()
         || name.starts_with(RUNTIME_PREFIX)
+        || name == "reduce"
+        || GNU_PROCEDURES.contains(&name)
+        || UNSUPPORTED.contains(&name)
 }
 
 /// Whether it is visible without a `USE`.
@@ -43,7 +64,7 @@ pub fn is_global(name: &str) -> bool {
 
 /// Whether it is outside the standard, so that a program's own external procedure of that name comes first.
 pub fn is_extension(name: &str) -> bool {
-    formulas::named(name).any(|formula| formula.is_extension)
+    formulas::named(name).any(|formula| formula.is_extension) || GNU_PROCEDURES.contains(&name)
 }
 
 pub fn can_be(name: &str, is_subroutine: bool) -> bool {
@@ -52,6 +73,8 @@ pub fn can_be(name: &str, is_subroutine: bool) -> bool {
         .chain(Intrinsic::named(name).map(Intrinsic::class))
         .peekable();
     name.starts_with(RUNTIME_PREFIX)
+        || GNU_PROCEDURES.contains(&name)
+        || UNSUPPORTED.contains(&name)
         || if classes.peek().is_none() {
             !is_subroutine
         } else {
@@ -156,12 +179,17 @@ impl Analyzer<'_> {
         for (index, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
             let is_boz =
                 matches!((value.ty.base, &value.op), (Base::None, Op::Integer(_))) && !parameter.types.contains('b');
+            let default = parameter
+                .default
+                .and_then(|default| default.parse().ok())
+                .map(|number| Expr::integer(number, Span::NONE));
+            if let (Some(test), Some(default), 0) = (self.presence(value), default.clone(), value.ty.rank) {
+                let choices = vec![test, value.clone(), self.convert(default, value.ty.base)?];
+                *value = Expr::new(Op::Conditional, value.ty, value.span, choices);
+            }
             let base = match common.filter(|common| shares(index) && common.kind().is_some()) {
                 _ if value.is_absent() => {
-                    *value = parameter
-                        .default
-                        .and_then(|default| default.parse().ok())
-                        .map_or(Expr::absent(), |n| Expr::integer(n, Span::NONE));
+                    *value = default.unwrap_or(Expr::absent());
                     continue;
                 }
                 Some(common) => common,
@@ -228,12 +256,48 @@ impl Analyzer<'_> {
                 self.extremum(intrinsic, actuals, span)
             }
             Some(intrinsic) if intrinsic.class() != Class::Subroutine => self.primitive(intrinsic, actuals, span),
+            _ if name == "reduce" => self.reduce(actuals, span),
+            _ if GNU_PROCEDURES.contains(&name) => {
+                let callee = self.gnu_procedure(name, &actuals, span)?;
+                self.function_call(callee, actuals, span)
+            }
             _ => self.runtime_call(name, actuals, span),
         }
     }
 
+    fn gnu_procedure(&mut self, name: &str, actuals: &[Actual], span: Span) -> Checked<Expr> {
+        let module = self.module_scope(&Ident { name: super::units::GNU_MODULE.into(), span }, true)?;
+        let name = Ident { name: name.into(), span };
+        self.in_scope(module, |this| match this.generics(&name.name) {
+            generics if generics.is_empty() => this.procedure_name(&name),
+            generics => this.find_specific(&generics, actuals).ok_or_else(|| this.no_specific(&name, actuals)),
+        })
+    }
+
+    /// The operation becomes a call whose two arguments only stand for their type.
+    fn reduce(&mut self, actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
+        let parameters = parameters("array:*[] operation:* dim?:i. mask?:l identity?:=. ordered?:l.");
+        let mut args = self.arguments_of("reduce", &parameters, actuals, span)?;
+        let base = args[0].ty.base;
+        let operand = Actual::positional(Expr::new(Op::TypeSpec, base.scalar(), span, vec![Expr::absent()]));
+        let call = self.function_call(args.remove(1), vec![operand.clone(), operand], span)?;
+        if call.ty != base.scalar()
+            || self.program.callee(&call).is_none_or(|callee| self.program[callee].dummies.len() != 2)
+        {
+            return self.fail(
+                span,
+                "'reduce' needs a function of two scalars of the array's type, with a result of that type",
+            );
+        }
+        args[4] = call;
+        self.primitive(Intrinsic::Reduce, args.into_iter().map(Actual::positional).collect(), span)
+    }
+
     fn runtime_call(&mut self, name: &str, actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
         use crate::abi::Scalar;
+        if UNSUPPORTED.contains(&name) {
+            return self.fail(span, format!("the intrinsic '{name}' is not supported"));
+        }
         let wanted = name.strip_prefix(RUNTIME_PREFIX);
         let Some(entry) =
             ENTRIES.iter().find(|entry| wanted.is_some() && entry.symbol.strip_prefix("_fortran_") == wanted)
@@ -276,10 +340,12 @@ impl Analyzer<'_> {
         };
         self.check_value(&value)?;
         let wanted = self.result_kind(default, &args[0])?;
-        Ok(if wanted == base {
-            self.node(Op::Parentheses, value.ty, span, vec![value])
+        // The result is no variable, and unlike the conversion in an assignment it does not keep an array's bounds.
+        let converted = Expr { span, ..self.convert(value, wanted)? };
+        Ok(if wanted == base || rank > 0 {
+            self.node(Op::Parentheses, converted.ty, span, vec![converted])
         } else {
-            Expr { span, ..self.convert(value, wanted)? }
+            converted
         })
     }
 
@@ -466,6 +532,10 @@ impl Analyzer<'_> {
         }
         let call = match Intrinsic::named(name).filter(|intrinsic| intrinsic.class() == Class::Subroutine) {
             Some(intrinsic) => self.primitive(intrinsic, actuals, span)?,
+            None if GNU_PROCEDURES.contains(&name) => {
+                let callee = self.gnu_procedure(name, &actuals, span)?;
+                self.subroutine_call(callee, actuals, span)?.args.remove(0)
+            }
             None => self.runtime_call(name, actuals, span)?,
         };
         out.push(Stmt::new(Action::Evaluate, span, vec![call]));

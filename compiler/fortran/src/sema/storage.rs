@@ -39,6 +39,7 @@ impl<'a> Analyzer<'a> {
         let variable = &self.program[id];
         if variable.is(Flags::DUMMY | Flags::RESULT | Flags::PARAMETER | Flags::ALLOCATABLE)
             || self.program.has_dynamic_size(variable)
+            || variable.owner != self.owner()
         {
             return self.fail(span, format!("'{}' cannot be in COMMON or EQUIVALENCE", variable.name));
         }

@@ -13,12 +13,16 @@ pub enum Module<'a> {
     Done(ScopeId),
 }
 
+/// No `USE` can spell this name.
+pub const GNU_MODULE: &str = "gnu.extensions";
+
 const INTRINSIC_MODULES: &[(&str, &str)] = &[
     ("iso_fortran_env", include_str!("modules/iso_fortran_env.f90")),
     ("iso_c_binding", include_str!("modules/iso_c_binding.f90")),
     ("ieee_arithmetic", include_str!("modules/ieee_arithmetic.f90")),
     ("ieee_exceptions", include_str!("modules/ieee_exceptions.f90")),
     ("ieee_features", include_str!("modules/ieee_features.f90")),
+    (GNU_MODULE, include_str!("modules/gnu_extensions.f90")),
 ];
 
 fn module_key(unit: &ast::Unit) -> Ident {
@@ -95,14 +99,16 @@ impl<'a> Analyzer<'a> {
                 Some(self.module_scope(&Ident { name, span: parent.span }, false)?)
             }
         };
-        let owner = Owner::Module(
-            self.program.modules.push((key.trim_start_matches(':').replace(':', ".").into(), unit.name.span)),
-        );
+        let owner = Owner::Module(self.program.modules.push((
+            key.strip_prefix(':').map_or(key.replace(':', "."), |name| format!("intrinsic.{name}")).into(),
+            unit.name.span,
+        )));
         let scope = self.scopes.push(Scope::new(ScopeKind::Unit, parent, owner));
         self.in_scope(scope, |this| {
             this.gather(&unit.declarations);
             let contained = this.gather_contained(unit);
             this.modules.insert(key, Module::Done(scope));
+            this.declare_listed_names(unit);
             if let Some(statement) = unit.body.first() {
                 this.error(statement.span, "a module cannot hold executable statements outside its procedures");
             }
@@ -110,6 +116,21 @@ impl<'a> Analyzer<'a> {
             this.contained_bodies(unit, contained);
         });
         Ok(scope)
+    }
+
+    /// A name that only a `PUBLIC` or `PRIVATE` statement mentions is a variable of the module.
+    fn declare_listed_names(&mut self, unit: &ast::Unit) {
+        for declaration in &unit.declarations {
+            let DeclKind::Entities { type_spec: None, entities, .. } = &declaration.kind else { continue };
+            for entity in entities
+                .iter()
+                .filter(|entity| entity.name.name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_'))
+            {
+                if self.lookup(&entity.name).is_none() {
+                    self.local(&entity.name);
+                }
+            }
+        }
     }
 
     /// Gives each contained procedure an entity, unless it is the body of an interface in the same module.
@@ -146,7 +167,9 @@ impl<'a> Analyzer<'a> {
                 Some(entity) => self.resolve(entity),
                 None => self.subprogram(inner, None, ScopeKind::Unit).map(|id| Symbol::Procedure { id, interface: id }),
             };
-            if let Ok(Symbol::Procedure { id, .. }) = procedure {
+            if let Ok(Symbol::Procedure { id, .. }) = procedure
+                && self.procedure_scopes.contains_key(&id)
+            {
                 self.procedure_body(inner, id);
             }
         }
@@ -249,14 +272,15 @@ impl<'a> Analyzer<'a> {
         };
         let dummies: Vec<_> =
             signature.dummies.iter().filter(|dummy| &*dummy.name != "*").map(|dummy| variable(self, dummy)).collect();
+        let has_alternates = dummies.len() < signature.dummies.len();
+        self.program[id].dummies = dummies.into_iter().collect::<Checked<_>>()?;
         if kind == UnitKind::Function {
             self.program[id].result = Some(variable(self, signature.result.as_ref().unwrap_or(name))?);
-        } else if dummies.len() < signature.dummies.len() {
+        } else if has_alternates {
             let result = Variable::new("return".into(), name.span, self.owner(), Base::INTEGER.scalar(), Flags::RESULT);
             self.program[id].result = Some(self.add_variable(result));
             self.program[id].flags |= Flags::ALTERNATE_RETURNS;
         }
-        self.program[id].dummies = dummies.into_iter().collect::<Checked<_>>()?;
         if let Some(Attribute::Bind { name: label }) = &signature.bind {
             self.program[id].flags |= Flags::BIND_C;
             if let Some(label) = self.binding_label(name, label.as_ref())?.filter(|_| !self.is_internal(id)) {

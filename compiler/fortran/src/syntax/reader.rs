@@ -301,7 +301,7 @@ impl Reader<'_> {
         let (before, count) = text.split_at(text.len() - digits);
         let in_format = self.label.is_some() && (text.starts_with(b"format(") || text.starts_with(b"format ("));
         let may_start = match before.trim_ascii_end().last() {
-            Some(b'(' | b',' | b'/' | b'=') => true,
+            Some(b'(' | b')' | b'[' | b',' | b'/' | b'=') => true,
             Some(b'.') => {
                 self.form == Form::Fixed && before.len() > 1 && before[before.len() - 2].is_ascii_alphabetic()
             }

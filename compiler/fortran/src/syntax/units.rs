@@ -38,7 +38,17 @@ impl Parser<'_> {
     pub fn file(mut self) -> Ast {
         let mut units = Vec::new();
         while !self.at_end_of_file() {
+            if self.at_unit_end() && !self.looking_at(|p| p.eat("end") && (p.at_end() || p.keyword("program"))) {
+                let span = self.statement_span();
+                self.error(span, "this END has nothing to close");
+                self.next_statement();
+                continue;
+            }
+            let start = self.mark();
             units.extend(self.program_unit());
+            if self.at == start {
+                self.next_statement();
+            }
         }
         Ast { units }
     }

@@ -1,0 +1,1 @@
+end subroutine ! error: this END has nothing to close

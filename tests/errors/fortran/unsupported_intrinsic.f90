@@ -1,0 +1,2 @@
+integer :: a[*]
+print *, lcobound(a) ! error: the intrinsic 'lcobound' is not supported
