@@ -67,6 +67,7 @@ pub enum Message {
 }
 
 /// What a build and its run have to tell.
+#[allow(clippy::large_enum_variant, reason = "news is handled at once, and never stored")]
 pub enum News {
     Built(Program, Purpose, Result<Response, String>),
     Wrote(Stream, String),
