@@ -16,7 +16,7 @@ pub(crate) fn read_fortran(session: &mut Session, files: &[(Arc<SourceFile>, Lan
     }
     session.done("parse")?;
     session.show(Stage::Ast, || Ok(trees.iter().map(Ast::listing).collect()))?;
-    let mut module = terrace_fortran::analyze(session.ctx, &trees, &mut session.diagnostics);
+    let mut module = terrace_fortran::analyze(session.ctx, trees, &mut session.diagnostics);
     session.done("analyze")?;
     session.show_module(Stage::Asr, &mut module)?;
     lower_asr(session, module)
@@ -49,7 +49,7 @@ fn parse(session: &mut Session, file: &SourceFile, form: Form) -> Ast {
 }
 
 pub(crate) fn lower_asr(session: &mut Session, module: Module) -> Step<Module> {
-    let lowered = terrace_fortran::lower(session.ctx, &module, session.options.has_checks(), &session.sources)?;
+    let lowered = terrace_fortran::lower(session.ctx, module, session.options.has_checks(), &session.sources)?;
     session.done("lower")?;
     Ok(lowered)
 }

@@ -65,6 +65,11 @@ impl<'a> Lowerer<'a> {
     /// Makes a call. For one element of an elemental call, `elements` has each argument's value.
     pub fn call(&mut self, call: &'a Expr, elements: Option<&[Option<Scalar>]>) -> Option<Binding<'a>> {
         let interface = &self.program[self.program.callee(call)?];
+        if matches!(call.args[0].op, Op::Procedure(id) if self.definition(id).is_none())
+            && let Some(what) = self.program.foreign_to_c(interface)
+        {
+            self.refuse(call.span, &format!("calling C with {what} is not supported"));
+        }
         let mut arguments = Arguments::default();
         let returning = match interface.result {
             None if call.ty.base != Base::None => Returning::Registers([ir::Type::I32].into_iter().collect()),
@@ -207,15 +212,6 @@ impl<'a> Lowerer<'a> {
         arguments: &mut Arguments,
     ) {
         let passing = dummy.map(|dummy| self.program.passing(dummy, interface));
-        let is_by_value =
-            dummy.is_some_and(|dummy| dummy.is(Flags::VALUE) && matches!(dummy.ty.base, Base::Derived(_)));
-        if is_by_value
-            && passing == Some(Passing::Address)
-            && interface.is(Flags::BIND_C)
-            && !self.definitions.contains_key(&*interface.link_name)
-        {
-            self.refuse(actual.span, "passing a structure to C by value is not supported");
-        }
         let value = match (passing, dummy) {
             (passing, _) if actual.is_absent() => {
                 arguments.lengths.extend((passing == Some(Passing::String)).then(|| self.b.size(0)));

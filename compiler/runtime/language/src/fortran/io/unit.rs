@@ -389,7 +389,8 @@ impl Unit {
             }
             _ => self.record.bytes.push(b'\n'),
         }
-        let written = self.write_part();
+        self.record.column = self.record.bytes.len();
+let written = self.write_part();
         (self.record.is_open, self.record.column) = (false, 0);
         written
     }
@@ -399,9 +400,11 @@ impl Unit {
         if self.file == c::stderr {
             c::fflush(c::stdout);
         }
-        let written = if self.internal.is_some() { Ok(()) } else { self.write_all(&self.record.bytes) };
-        (self.record.column, self.record.is_open) = (self.record.column.saturating_sub(self.record.bytes.len()), true);
-        self.record.bytes.clear();
+        // What lies past the column, after a tab to the left, may still be overwritten.
+let length = self.record.column.min(self.record.bytes.len());
+let written = if self.internal.is_some() { Ok(()) } else { self.write_all(&self.record.bytes[..length]) };
+(self.record.column, self.record.is_open) = (self.record.column - length, true);
+self.record.bytes.drain(..length);
         written
     }
 }
