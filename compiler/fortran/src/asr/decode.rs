@@ -127,8 +127,14 @@ impl Decoder<'_> {
                 let is_new = self.variables.insert((family, symbol), id).is_none();
                 return self.require(is_new.then_some(()), "a name of its own");
             }
-            (asr::INITIAL, _) => return Ok(items.push((op, family, Item::Initial))),
-            (asr::BODY, Owner::Procedure(id)) => return Ok(items.push((op, family, Item::Body(id)))),
+            (asr::INITIAL, _) => {
+                items.push((op, family, Item::Initial));
+                return Ok(());
+            }
+            (asr::BODY, Owner::Procedure(id)) => {
+                items.push((op, family, Item::Body(id)));
+                return Ok(());
+            }
             (asr::BODY, _) if inner_ops(body, op, 0).next().is_none() => return Ok(()),
             _ => return Err(Diagnostic::error(span, "this op cannot stand among the declarations of the asr stage")),
         };

@@ -13,10 +13,18 @@ pub use scalar::{compare, fit_text, wrap};
 
 /// The most elements or characters that one evaluation makes, all its steps together.
 const FUEL: i64 = 1 << 22;
+const SMALL_FUEL: i64 = 1 << 13;
 
 /// The value of `expr`, if it is a constant that is small enough and well defined.
 pub fn evaluate(program: &Program, expr: &Expr) -> Option<Expr> {
     evaluate_with(program, expr, Vec::new())
+}
+
+/// Likewise, but giving up early: for what may as well be computed at run time.
+pub fn evaluate_if_small(program: &Program, expr: &Expr) -> Option<Expr> {
+    Evaluator { program, bound: Vec::new(), fuel: SMALL_FUEL }
+        .value(expr)
+        .map(|value| Expr { span: expr.span, ..value })
 }
 
 /// Likewise, with values for some variables.

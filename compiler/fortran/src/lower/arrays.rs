@@ -254,7 +254,7 @@ impl<'a> Lowerer<'a> {
         enum Source<'a> {
             Fixed(Size),
             Progression(Size, Size),
-            Vector(Array<'a>),
+            Vector(Box<Array<'a>>),
         }
         let (array, mut extents) = (self.place(&expr.args[0]), Sizes::new());
         let mut sources = Vec::new();
@@ -268,7 +268,7 @@ impl<'a> Lowerer<'a> {
                     vector
                 };
                 extents.push(vector.extents[0]);
-                Source::Vector(vector)
+                Source::Vector(Box::new(vector))
             } else {
                 match self.subscript(subscript) {
                     Subscript::Index(index) => Source::Fixed(index),

@@ -220,7 +220,7 @@ impl<'a> Lowerer<'a> {
             (Some(Passing::Registers(_)), _) if actual.ty.base.is_procedure() => self.procedure_value(actual).0,
             (Some(Passing::Registers(types)), _) => {
                 let value = self.scalar(actual);
-                return arguments.values.extend(self.to_registers(value, &types));
+                return arguments.values.extend(self.in_registers(value, &types));
             }
             _ if actual.ty.base.is_procedure() => self.procedure_argument(actual, dummy),
             (Some(Passing::Cell), Some(dummy)) => self.cell_argument(actual, dummy),
@@ -257,7 +257,7 @@ impl<'a> Lowerer<'a> {
         arguments: &mut Arguments,
     ) {
         if let Passing::Registers(types) = self.program.passing(dummy, interface) {
-            return arguments.values.extend(self.to_registers(value, &types));
+            return arguments.values.extend(self.in_registers(value, &types));
         }
         let place = self.in_memory(value, base);
         self.pass_place(place, Some(dummy), interface, true, arguments);

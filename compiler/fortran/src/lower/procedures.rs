@@ -109,7 +109,7 @@ impl<'a> Lowerer<'a> {
         }
         let results = match (returning, procedure.result.map(|result| self.binding(result))) {
             (Returning::Registers(types), Some(Binding::Place(place))) => {
-                self.to_registers(Scalar::Memory(place), types)
+                self.in_registers(Scalar::Memory(place), types)
             }
             _ => Values::new(),
         };
@@ -124,7 +124,7 @@ impl<'a> Lowerer<'a> {
     }
 
     /// The bits of a scalar that is passed or returned by value.
-    pub fn to_registers(&mut self, scalar: Scalar, types: &[ir::Type]) -> Values {
+    pub fn in_registers(&mut self, scalar: Scalar, types: &[ir::Type]) -> Values {
         match scalar {
             Scalar::Memory(place) if !place.element.base.is_numeric() => {
                 [self.b.load(types[0], place.address)].into_iter().collect()
@@ -139,7 +139,7 @@ impl<'a> Lowerer<'a> {
         }
     }
 
-    /// The reverse of `to_registers`.
+    /// The reverse of `in_registers`.
     pub fn scalar_from(&mut self, values: &[Value], base: Base) -> Scalar {
         match (values, base) {
             (&[re, im], _) => Scalar::Complex(re, im),

@@ -73,21 +73,25 @@ impl Program {
     }
 
     /// What a `BIND(C)` procedure passes in a way that only Fortran compiled here understands.
-pub fn foreign_to_c(&self, procedure: &Procedure) -> Option<&'static str> {
-let is_complex = |variable: &Variable| matches!(variable.ty.base, Base::Complex(_));
-let mut dummies = procedure.dummies.iter().map(|&dummy| &self[dummy]).filter(|dummy| !dummy.ty.base.is_procedure());
-let by_argument = dummies.find_map(|dummy| match self.passing(dummy, procedure) {
-Passing::Descriptor | Passing::Cell | Passing::String => Some("an argument that needs a C descriptor"),
-Passing::Address if dummy.is(Flags::VALUE) => Some("a structure passed by value"),
-Passing::Registers(_) if is_complex(dummy) => Some("a complex number passed by value"),
-_ => None,
-});
-let is_compound = |result: &Variable| is_complex(result) || self.registers(result, procedure).is_none();
-let by_result = procedure.result.filter(|&result| is_compound(&self[result])).map(|_| "a structure or complex number as the result");
-by_argument.or(by_result).filter(|_| procedure.is(Flags::BIND_C))
-}
+    pub fn foreign_to_c(&self, procedure: &Procedure) -> Option<&'static str> {
+        let is_complex = |variable: &Variable| matches!(variable.ty.base, Base::Complex(_));
+        let mut dummies =
+            procedure.dummies.iter().map(|&dummy| &self[dummy]).filter(|dummy| !dummy.ty.base.is_procedure());
+        let by_argument = dummies.find_map(|dummy| match self.passing(dummy, procedure) {
+            Passing::Descriptor | Passing::Cell | Passing::String => Some("an argument that needs a C descriptor"),
+            Passing::Address if dummy.is(Flags::VALUE) => Some("a structure passed by value"),
+            Passing::Registers(_) if is_complex(dummy) => Some("a complex number passed by value"),
+            _ => None,
+        });
+        let is_compound = |result: &Variable| is_complex(result) || self.registers(result, procedure).is_none();
+        let by_result = procedure
+            .result
+            .filter(|&result| is_compound(&self[result]))
+            .map(|_| "a structure or complex number as the result");
+        by_argument.or(by_result).filter(|_| procedure.is(Flags::BIND_C))
+    }
 
-pub fn returning(&self, procedure: &Procedure) -> Returning {
+    pub fn returning(&self, procedure: &Procedure) -> Returning {
         let Some(result) = procedure.result.map(|result| &self[result]) else {
             return Returning::Registers(Types::new());
         };

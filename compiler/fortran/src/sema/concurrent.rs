@@ -137,9 +137,9 @@ impl<'a> Analyzer<'a> {
         self.in_construct(|this| {
             let mut header = this.header(header)?;
             let mut block = Stmt::with_body(Action::Block, span, this.scoped_variables(), Vec::new());
-            let original = header.clone();
+
             let mut changed = Vec::new();
-            let mut nests = this.forall_body(body, &[outer, &[original.clone()]].concat(), span)?;
+            let mut nests = this.forall_body(body, &[outer, std::slice::from_ref(&header)].concat(), span)?;
             nests.iter().for_each(|nest| assigned(nest, &mut changed));
             let mut is_redirected = false;
             for variable in changed {

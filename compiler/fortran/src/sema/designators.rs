@@ -6,6 +6,9 @@ use crate::asr::{Base, Expr, Flags, Intrinsic, Op, Owner, ProcId, Type, VarId};
 use crate::syntax::ast::{self, ExprKind, Ident};
 use terrace_source::Span;
 
+/// Statement functions are expanded in place, and each may call another twice.
+const MAX_EXPANSIONS: usize = 10_000;
+
 pub fn procedure_expr(id: ProcId, interface: ProcId, span: Span) -> Expr {
     Expr::leaf(Op::Procedure(id), Base::Procedure(interface), span)
 }
@@ -114,7 +117,17 @@ impl Analyzer<'_> {
             (_, Some(entity))
                 if let Definition::StatementFunction { dummies, value } = self.entities[entity].definition =>
             {
-                self.deeper(span, |this| this.statement_function(entity, dummies, value, actuals, span))
+                let (count, depth) = self.expansions;
+                if count > MAX_EXPANSIONS {
+                    return self.fail(
+                        span,
+                        format!("statement functions call each other more than {MAX_EXPANSIONS} times here"),
+                    );
+                }
+                self.expansions = (count + 1, depth + 1);
+                let call = self.deeper(span, |this| this.statement_function(entity, dummies, value, actuals, span));
+                self.expansions = if depth == 0 { (0, 0) } else { (self.expansions.0, depth) };
+                call
             }
             _ if self.means_intrinsic(name, entity, false) => self.intrinsic_function(&name.name, actuals, span),
             _ => {

@@ -8,9 +8,6 @@ use crate::quad::Quad;
 use crate::syntax::ast::{self, ExprKind};
 use terrace_source::{Diagnostic, Span};
 
-/// Larger constant arrays are computed at run time, unless the language needs them sooner.
-const MAX_EAGER_ELEMENTS: i64 = 4096;
-
 /// The type in which two numeric operands meet.
 pub fn common_type(left: Base, right: Base) -> Option<Base> {
     Some(match (left, right) {
@@ -216,10 +213,7 @@ impl Analyzer<'_> {
             Op::Component(_) if ty.rank > 0 => false,
             _ => expr.args.iter().all(|arg| self.is_foldable(arg)),
         };
-        if may_fold && (ty.rank == 0 || self.program.known_size(&expr).is_none_or(|size| size <= MAX_EAGER_ELEMENTS)) {
-            return fold::evaluate(&self.program, &expr).unwrap_or(expr);
-        }
-        expr
+        may_fold.then(|| fold::evaluate_if_small(&self.program, &expr)).flatten().unwrap_or(expr)
     }
 
     /// `slack` is 1 after a minus sign, since the range of integers is not symmetric.

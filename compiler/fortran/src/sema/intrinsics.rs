@@ -82,6 +82,8 @@ pub fn can_be(name: &str, is_subroutine: bool) -> bool {
         }
 }
 
+type NamedArguments = Vec<(&'static str, Expr)>;
+
 struct Parameter {
     name: &'static str,
     /// After a `?`: empty, or the integer that stands in for an absent argument.
@@ -221,7 +223,7 @@ impl Analyzer<'_> {
         is_subroutine: bool,
         actuals: &mut Vec<Actual>,
         span: Span,
-    ) -> Checked<Option<(&'static Formula, Vec<(&'static str, Expr)>)>> {
+    ) -> Checked<Option<(&'static Formula, NamedArguments)>> {
         let mut mismatch = None;
         for formula in formulas::named(name).filter(|formula| (formula.class == Class::Subroutine) == is_subroutine) {
             let parameters = parameters(formula.parameters);
@@ -365,13 +367,40 @@ impl Analyzer<'_> {
 
     /// `MAX` or `MIN` of more than two arguments, of which the later ones may be absent.
     fn extremum(&mut self, intrinsic: Intrinsic, mut actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
-        let mut result = actuals.remove(0).value;
-        for Actual { value, .. } in actuals.into_iter().filter(|actual| !actual.value.is_absent()) {
-            let (test, before) = (self.presence(&value), result.clone());
-            result = self.primitive(intrinsic, [result, value].map(Actual::positional).into(), span)?;
-            if let Some(test) = test.filter(|_| before.ty == result.ty) {
-                result = Expr::new(Op::Conditional, result.ty, span, vec![test, result, before]);
+        actuals.retain(|actual| !actual.value.is_absent());
+        let first = actuals.remove(0).value;
+        let (optional, mut values): (Vec<Expr>, Vec<Expr>) =
+            actuals.into_iter().map(|actual| actual.value).partition(|value| self.presence(value).is_some());
+        values.insert(0, first);
+        // Pairing neighbours keeps the tree shallow.
+        while values.len() > 1 {
+            let mut rest = std::mem::take(&mut values).into_iter();
+            while let Some(first) = rest.next() {
+                values.push(match rest.next() {
+                    Some(second) => self.primitive(intrinsic, [first, second].map(Actual::positional).into(), span)?,
+                    None => first,
+                });
             }
+        }
+        let mut result = values.pop().unwrap_or(Expr::absent());
+        for value in optional {
+            let test = self.presence(&value).filter(|_| value.ty.rank == 0 && result.ty.rank == 0);
+            result = self.in_new_scope(None, |this| {
+                let (name, mut bindings) = (Ident { name: "so_far".into(), span }, Vec::new());
+                let so_far = if test.is_some() {
+                    this.bind_operand(&name, result, &mut bindings);
+                    this.name(&name)?
+                } else {
+                    result
+                };
+                let mut next =
+                    this.primitive(intrinsic, [so_far.clone(), value].map(Actual::positional).into(), span)?;
+                if let Some(test) = test {
+                    let choices = vec![test, next.clone(), this.convert(so_far, next.ty.base)?];
+                    next = Expr::new(Op::Conditional, next.ty, span, choices);
+                }
+                this.let_expression(next, bindings, span)
+            })?;
         }
         Ok(result)
     }

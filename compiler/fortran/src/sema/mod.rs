@@ -31,6 +31,7 @@ use crate::syntax::{self, ast};
 use cranelift_entity::{PrimaryMap, SecondaryMap};
 use rustc_hash::FxHashMap;
 use scope::{Entity, EntityId, Scope, ScopeId};
+use std::collections::VecDeque;
 use terrace_source::{Diagnostics, Span};
 
 /// The error has been reported; analysis resumes at the next statement or declaration.
@@ -50,6 +51,8 @@ struct Analyzer<'a> {
     entities: PrimaryMap<EntityId, Entity<'a>>,
     scope: ScopeId,
     depth: usize,
+    /// How many statement functions the outermost one being expanded has called, and how deep that goes now.
+    expansions: (usize, usize),
     /// By name; a submodule is `ancestor:name`.
     modules: FxHashMap<Name, units::Module<'a>>,
     /// The external procedures that have a definition.
@@ -57,7 +60,7 @@ struct Analyzer<'a> {
     procedure_scopes: FxHashMap<ProcId, ScopeId>,
     types: FxHashMap<TypeId, types::TypeInfo<'a>>,
     /// Types whose components or bindings nothing has needed yet.
-    unfinished_types: Vec<TypeId>,
+    unfinished_types: VecDeque<TypeId>,
     commons: FxHashMap<Name, VarId>,
     usage: SecondaryMap<VarId, warnings::Usage>,
     body: statements::Body,
@@ -75,11 +78,12 @@ pub fn analyze(files: &[ast::Ast], pointer_bytes: u8, diagnostics: &mut Diagnost
         scopes,
         entities: PrimaryMap::new(),
         depth: 0,
+        expansions: (0, 0),
         modules: FxHashMap::default(),
         externals: FxHashMap::default(),
         procedure_scopes: FxHashMap::default(),
         types: FxHashMap::default(),
-        unfinished_types: Vec::new(),
+        unfinished_types: VecDeque::new(),
         commons: FxHashMap::default(),
         usage: SecondaryMap::new(),
         body: statements::Body::default(),

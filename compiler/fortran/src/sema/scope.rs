@@ -275,6 +275,9 @@ impl<'a> Analyzer<'a> {
 
     /// Reports an unknown name, with the nearest known one.
     pub fn unknown_name(&mut self, name: &Ident, message: String) -> Reported {
+        if self.diagnostics.is_full() {
+            return Reported;
+        }
         let scopes = self.enclosing(self.scope).map(|scope| &self.scopes[scope]);
         let with_used = scopes.flat_map(|scope| scope.uses.iter().map(|used| &self.scopes[used.0]).chain([scope]));
         let is_sound =

@@ -95,17 +95,24 @@ impl<'a> Analyzer<'a> {
                 StmtKind::Do { .. } | StmtKind::DoWhile { .. } | StmtKind::DoConcurrent { .. }
             );
             if !is_loop && statement.name.is_none() {
-                self.statement(statement, &mut out).ok();
+                self.statement_or_error(statement, &mut out);
                 continue;
             }
             let name = statement.name.as_ref().map(|name| name.name.clone());
             self.body.constructs.push(Construct { name, is_loop, ..Construct::default() });
-            self.statement(statement, &mut out).ok();
+            self.statement_or_error(statement, &mut out);
             out.extend(
                 self.body.constructs.pop().and_then(|construct| construct.exit).map(|exit| label(exit, statement.span)),
             );
         }
         out
+    }
+
+    /// A statement is never dropped without a message.
+    fn statement_or_error(&mut self, statement: &'a ast::Stmt, out: &mut Vec<Stmt>) {
+        if self.statement(statement, out).is_err() && !self.diagnostics.has_errors() {
+            self.error(statement.span, "this statement is not supported");
+        }
     }
 
     fn statement(&mut self, statement: &'a ast::Stmt, out: &mut Vec<Stmt>) -> Checked<()> {

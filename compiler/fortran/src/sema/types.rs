@@ -68,7 +68,7 @@ impl<'a> Analyzer<'a> {
             instances,
         };
         self.types.insert(id, info);
-        self.unfinished_types.push(id);
+        self.unfinished_types.push_back(id);
         id
     }
 
@@ -84,7 +84,7 @@ impl<'a> Analyzer<'a> {
     }
 
     pub fn finish_types(&mut self) {
-        while let Some(id) = self.unfinished_types.pop() {
+        while let Some(id) = self.unfinished_types.pop_front() {
             if !self.is_parameterized(id) {
                 self.complete_bindings(id);
             }

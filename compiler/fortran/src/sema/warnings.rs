@@ -25,10 +25,13 @@ impl Analyzer<'_> {
             return;
         }
         if let Some(what) = self.program.foreign_to_c(&self.program[procedure]) {
-let message = format!("only Fortran can call '{}': {what} does not follow C's convention", self.program[procedure].name);
-self.diagnostics.push(Diagnostic::warning(self.program[procedure].span, message));
-}
-let mut never_set = FxHashSet::default();
+            let message = format!(
+                "only Fortran can call '{}': {what} does not follow C's convention",
+                self.program[procedure].name
+            );
+            self.diagnostics.push(Diagnostic::warning(self.program[procedure].span, message));
+        }
+        let mut never_set = FxHashSet::default();
         for &entity in &self.scopes[self.scope].entities {
             let State::Resolved(Symbol::Variable(id)) = self.entities[entity].state else { continue };
             let (variable, usage) = (&self.program[id], self.usage[id]);

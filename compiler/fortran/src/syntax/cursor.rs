@@ -22,6 +22,8 @@ pub struct Parser<'a> {
     pub at: usize,
     end: usize,
     nesting: usize,
+    /// The most operators on any path down the expressions parsed since this was last reset.
+    pub height: usize,
     /// Declarations of the innermost unit or `BLOCK`, some of which may stand among executable statements.
     pub declarations: Vec<Decl>,
     /// The label of the statement just finished, which may end several `DO` loops.
@@ -45,6 +47,7 @@ impl<'a> Parser<'a> {
             at,
             end,
             nesting: 0,
+            height: 0,
             declarations,
             finished_label: None,
         }
@@ -59,7 +62,7 @@ impl<'a> Parser<'a> {
     }
 
     pub fn next_statement(&mut self) {
-        self.finished_label = self.label();
+        (self.finished_label, self.height) = (self.label(), 0);
         self.line = if self.diagnostics.is_full() { self.statements.lines.len() } else { self.line + 1 };
         let end = self.statements.text.len();
         (self.at, self.end) = self.statements.lines.get(self.line).map_or((end, end), |line| (line.start, line.end));

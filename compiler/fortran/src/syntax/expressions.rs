@@ -59,8 +59,9 @@ impl Parser<'_> {
 
     fn binary(&mut self, lowest: u8) -> Parsed<Expr> {
         let start = self.mark();
+        let beside = std::mem::take(&mut self.height);
         let mut left = self.nested(|p| p.unary(lowest))?;
-        for _ in 0..MAX_OPERATORS {
+        while self.height < MAX_OPERATORS {
             let before = self.at;
             let kind = match self.operator() {
                 Some(Spelling::Intrinsic(operator)) if operator != Operator::Not && precedence(operator) >= lowest => {
@@ -72,11 +73,12 @@ impl Parser<'_> {
                     ExprKind::Defined { operator, operands: vec![left, self.binary(DEFINED_BINARY + 1)?] }
                 }
                 _ => {
-                    self.at = before;
+                    (self.at, self.height) = (before, self.height.max(beside));
                     return Ok(left);
                 }
             };
             left = self.node(kind, start);
+            self.height += 1;
         }
         Err(self.error(left.span, format!("this expression has more than {MAX_OPERATORS} operators in a row")))
     }
