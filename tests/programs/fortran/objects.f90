@@ -24,6 +24,11 @@ module things
     generic :: write(formatted) => write_bird
   end type bird
 
+  type :: nest
+    integer :: eggs
+    type(bird) :: parent
+  end type nest
+
   type :: counted
     integer :: copies = 0
   contains
@@ -121,6 +126,7 @@ program objects
   type(box) :: first, second
   class(handle), allocatable :: resource
   type(bird) :: robin
+  type(nest) :: nests(2)
 
   a = tree(1, 'root')
   a%left = tree(2, 'leaf')
@@ -139,6 +145,8 @@ program objects
   call move_alloc(other, pet)
   print '(l1, 1x, a)', allocated(other), pet%sound()
   print '(dt"bird"(7))', robin
+  nests = [nest(3, robin), nest(4, robin)]
+  print '(*(i2, 1x, dt))', nests
   call identify(5)
   call identify('five')
   call identify(pet)

@@ -8,7 +8,7 @@ use super::{
     Action, Base, Class, Expr, Flags, Holding, Intrinsic, Op, Operator, Owner, Program, ResultRule, Stmt, Type, TypeId,
     Variable,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use terrace_source::{Diagnostic, Span};
 
 type Verified = Result<(), Diagnostic>;
@@ -54,7 +54,7 @@ fn is_loop_control(args: &[Expr]) -> bool {
 
 pub fn verify(program: &Program) -> Verified {
     for (id, derived) in program.types.iter() {
-        require(!program.holds_type(id, id, &mut Vec::new()), derived.span, "not to contain itself")?;
+        require(!program.holds_type(id, id, &mut FxHashSet::default()), derived.span, "not to contain itself")?;
         let first = derived.components.first().map(|&first| program[first].ty.base);
         let has_parent = derived
             .parent
@@ -103,19 +103,14 @@ impl Labels {
 }
 
 impl Program {
-    fn holds_type(&self, outer: TypeId, wanted: TypeId, seen: &mut Vec<TypeId>) -> bool {
+    fn holds_type(&self, outer: TypeId, wanted: TypeId, seen: &mut FxHashSet<TypeId>) -> bool {
         let held = self[outer]
             .components
             .iter()
             .map(|&id| &self[id])
             .filter(|component| component.holding() == Holding::Value);
-        held.filter_map(|component| component.ty.base.derived()).any(|inner| {
-            inner == wanted
-                || !seen.contains(&inner) && {
-                    seen.push(inner);
-                    self.holds_type(inner, wanted, seen)
-                }
-        })
+        held.filter_map(|component| component.ty.base.derived())
+            .any(|inner| inner == wanted || (seen.insert(inner) && self.holds_type(inner, wanted, seen)))
     }
 
     fn verify_variable(&self, variable: &Variable) -> Verified {

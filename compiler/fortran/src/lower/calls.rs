@@ -229,7 +229,10 @@ impl<'a> Lowerer<'a> {
             }
             _ => {
                 let may_be_absent = self.program.has(actual, Flags::OPTIONAL | Flags::ALLOCATABLE | Flags::POINTER);
-                let mut place = self.object(actual);
+                let is_needed = dummy.is_some_and(|dummy| {
+                    !dummy.is(Flags::OPTIONAL) && !dummy.has_open_shape() && !dummy.ty.base.is_polymorphic()
+                });
+                let mut place = if is_needed { self.place(actual) } else { self.object(actual) };
                 if is_borrowed(actual) && (!interface.is(Flags::PURE) || interface.result.is_none()) {
                     place = self.copy_of(&self.array_in(place));
                 }

@@ -127,7 +127,7 @@ impl Analyzer<'_> {
     }
 
     /// The element at positions counted from 1, whatever the bounds; a scalar itself.
-    fn element_at(&mut self, array: &Expr, positions: &[Expr]) -> Checked<Expr> {
+    pub fn element_at(&mut self, array: &Expr, positions: &[Expr]) -> Checked<Expr> {
         let (mut args, span) = (vec![array.clone()], array.span);
         if array.ty.rank == 0 {
             return Ok(array.clone());

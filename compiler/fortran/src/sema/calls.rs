@@ -323,7 +323,6 @@ impl<'a> Analyzer<'a> {
         }
         let mut args = vec![callee];
         if flags.contains(Flags::IMPLICIT) {
-            self.check_external_call(&args[0], actuals.len(), span)?;
             for actual in actuals {
                 if let Some(keyword) = actual.keyword {
                     return self
@@ -332,7 +331,8 @@ impl<'a> Analyzer<'a> {
                 self.note_may_be_set(&actual.value);
                 args.push(self.typed(actual.value)?);
             }
-            return Ok(Expr::new(Op::Call, ty, span, args));
+            let call = Expr::new(Op::Call, ty, span, args);
+            return self.check_external_call(&call).map(|()| call);
         }
         let rule = if flags.contains(Flags::ELEMENTAL) { RankRule::Elemental } else { RankRule::Sequence };
         let chosen = self.match_interface(id, &actuals, rule, span).map_err(|(span, message)| {
@@ -359,41 +359,6 @@ impl<'a> Analyzer<'a> {
             ty.rank = self.conform(&args[1..], span)?;
         }
         Ok(Expr::new(Op::Call, ty, span, args))
-    }
-
-    /// A call without an interface cannot reach a procedure that expects descriptors.
-    fn check_external_call(&mut self, callee: &Expr, count: usize, span: Span) -> Checked<()> {
-        let Op::Procedure(id) = callee.op else { return Ok(()) };
-        let name = self.program[id].name.clone();
-        let Some(&unit) = self.externals.get(&name) else { return Ok(()) };
-        let is_open =
-            |bounds: &[ast::Expr]| bounds.iter().any(|bound| matches!(bound.kind, ExprKind::Range { end: None, .. }));
-        let needs_interface = unit.declarations.iter().any(|declaration| {
-            let ast::DeclKind::Entities { attributes, entities, .. } = &declaration.kind else { return false };
-            let all_open = attributes
-                .iter()
-                .any(|attribute| matches!(attribute, ast::Attribute::Dimension { bounds } if is_open(bounds)));
-            let is_dummy =
-                |entity: &&ast::Entity| unit.signature.dummies.iter().any(|dummy| dummy.name == entity.name.name);
-            entities
-                .iter()
-                .filter(|entity| is_open(&entity.bounds) || (all_open && entity.bounds.is_empty()))
-                .any(|entity| is_dummy(&entity))
-        });
-        if needs_interface {
-            let error = Diagnostic::error(
-                span,
-                format!("'{name}' has an assumed-shape argument, so calling it needs an explicit interface"),
-            );
-            self.diagnostics.push(error.help("put it in a module, or after CONTAINS"));
-            return Err(Reported);
-        }
-        let wanted = unit.signature.dummies.iter().filter(|dummy| &*dummy.name != "*").count();
-        if wanted != count {
-            self.diagnostics
-                .push(Diagnostic::warning(span, format!("'{name}' takes {wanted} argument(s), but gets {count} here")));
-        }
-        Ok(())
     }
 
     /// A statement function is expanded where it is used.

@@ -267,6 +267,7 @@ impl Analyzer<'_> {
         if rank > 0 && outer_rank > 0 {
             return self.fail(span, "only one part of a designator may be an array");
         }
+        self.warn_about_subscripts(&args[0], &args[1..]);
         let is_open = args.last().is_some_and(|last| last.op == Op::Range && last.args[1].is_absent());
         if is_open {
             self.check_value(&args[0])?;

@@ -4,7 +4,7 @@ use super::calls::Actual;
 use super::scope::Definition;
 use super::{Analyzer, Checked};
 use crate::abi::{Specifier, Statement, flags};
-use crate::asr::{Action, Base, Expr, Flags, Holding, Op, Operator, Owner, Stmt, Type, TypeId};
+use crate::asr::{Action, Base, Expr, Flags, Holding, Intrinsic, Op, Operator, Owner, Stmt, Type, TypeId};
 use crate::syntax::ast::{self, ExprKind, Ident, IoKind};
 use terrace_source::Span;
 
@@ -197,9 +197,7 @@ impl<'a> Analyzer<'a> {
                     None => return self.fail(span, format!("there is no FORMAT statement with label {value}")),
                 }
             }
-            ExprKind::Name { name }
-                if let Some(group) = self.namelist(&Ident { name: name.clone(), span }, io.kind)? =>
-            {
+            ExprKind::Name { name } if let Some(group) = self.namelist(&Ident { name: name.clone(), span }, io)? => {
                 io.specifiers.push(specifier(Specifier::Nml, span, group));
                 return Ok(());
             }
@@ -234,7 +232,7 @@ impl<'a> Analyzer<'a> {
     }
 
     /// If `name` is a namelist group: its name, then each member's name and variable.
-    fn namelist(&mut self, name: &Ident, kind: IoKind) -> Checked<Option<Vec<Expr>>> {
+    fn namelist(&mut self, name: &Ident, io: &Io) -> Checked<Option<Vec<Expr>>> {
         let Some(group) = self.lookup(name).map(|group| self.entities[group].clone()) else { return Ok(None) };
         let Definition::Namelist(members) = group.definition else { return Ok(None) };
         let mut args = vec![Expr::text(group.name.name.as_bytes(), name.span)];
@@ -244,8 +242,14 @@ impl<'a> Analyzer<'a> {
                 return self.fail(member.span, "a namelist can hold only variables");
             };
             self.check_value(&variable)?;
+            if self.defined_io(io, &variable).is_some()
+                || variable.ty.base.derived().is_some_and(|id| self.has_defined_part(io, id, member.span))
+            {
+                return self
+                    .fail(name.span, format!("defined I/O of the namelist member '{}' is not supported", member.name));
+            }
             self.check_transferable(variable.ty.base, member.span)?;
-            self.usage[id].may_be_set |= kind == IoKind::Read;
+            self.usage[id].may_be_set |= io.kind == IoKind::Read;
             args.extend([Expr::text(member.name.as_bytes(), name.span), self.variable(id, name.span)]);
         }
         Ok(Some(args))
@@ -259,14 +263,59 @@ impl<'a> Analyzer<'a> {
             return Ok(());
         }
         let value = if io.kind == IoKind::Read { self.definable(item)? } else { self.value(item)? };
-        match self.defined_io(io, &value) {
-            Some(procedure) => out.push(Expr::new(Op::DefinedIo, Type::NONE, item.span, vec![value, procedure])),
-            None => {
-                self.check_transferable(value.ty.base, item.span)?;
-                out.push(value);
-            }
+        self.io_value(io, value, out)
+    }
+
+    /// A structure is taken apart here if one of its components has a procedure for its I/O.
+    fn io_value(&mut self, io: &Io, value: Expr, out: &mut Vec<Expr>) -> Checked<()> {
+        let span = value.span;
+        if let Some(procedure) = self.defined_io(io, &value) {
+            out.push(Expr::new(Op::DefinedIo, Type::NONE, span, vec![value, procedure]));
+            return Ok(());
         }
+        let Some(id) = value.ty.base.derived().filter(|&id| self.has_defined_part(io, id, span)) else {
+            self.check_transferable(value.ty.base, span)?;
+            out.push(value);
+            return Ok(());
+        };
+        if value.root().is_none() || value.ty.base.is_polymorphic() {
+            return self.fail(
+                span,
+                "a structure whose components have I/O procedures must be a variable that is not polymorphic",
+            );
+        }
+        let name = Ident { name: "index".into(), span };
+        let indices: Vec<Expr> =
+            (0..value.ty.rank).map(|_| self.temporary(&name, Base::INTEGER.scalar(), Flags::empty())).collect();
+        let (element, mut items) = (self.element_at(&value, &indices)?, Vec::new());
+        for component in self.program[id].components.clone() {
+            let part = Expr::new(Op::Component(component), self.program[component].ty, span, vec![element.clone()]);
+            self.io_value(io, part, &mut items)?;
+        }
+        for (dimension, index) in (1..).zip(indices) {
+            let size = Expr::new(
+                Op::Intrinsic(Intrinsic::Size),
+                index.ty,
+                span,
+                vec![value.clone(), Expr::integer(dimension, span)],
+            );
+            items.splice(..0, [index, Expr::integer(1, span), size, Expr::absent()]);
+            items = vec![Expr::new(Op::ImpliedDo, Type::NONE, span, items)];
+        }
+        out.extend(items);
         Ok(())
+    }
+
+    fn has_defined_part(&mut self, io: &Io, id: TypeId, span: Span) -> bool {
+        self.program[id].components.clone().into_iter().any(|component| {
+            let (base, is_held) =
+                (self.program[component].ty.base, self.program[component].holding() == Holding::Value);
+            let part = Expr::new(Op::TypeSpec, base.scalar(), span, vec![Expr::absent()]);
+            is_held
+                && base
+                    .derived()
+                    .is_some_and(|inner| self.defined_io(io, &part).is_some() || self.has_defined_part(io, inner, span))
+        })
     }
 
     fn defined_io(&mut self, io: &Io, item: &Expr) -> Option<Expr> {

@@ -13,6 +13,7 @@ mod constructs;
 mod data;
 mod designators;
 mod expressions;
+mod externals;
 mod formulas;
 mod gather;
 mod intrinsics;
@@ -56,7 +57,7 @@ struct Analyzer<'a> {
     /// By name; a submodule is `ancestor:name`.
     modules: FxHashMap<Name, units::Module<'a>>,
     /// The external procedures that have a definition.
-    externals: FxHashMap<Name, &'a ast::Unit>,
+    externals: FxHashMap<Name, externals::External<'a>>,
     procedure_scopes: FxHashMap<ProcId, ScopeId>,
     types: FxHashMap<TypeId, types::TypeInfo<'a>>,
     /// Types whose components or bindings nothing has needed yet.

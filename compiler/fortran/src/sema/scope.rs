@@ -13,6 +13,11 @@ use terrace_source::{Diagnostic, Span};
 pub struct ScopeId(u32);
 entity_impl!(ScopeId);
 
+impl ScopeId {
+    /// Where program units are declared.
+    pub const GLOBAL: ScopeId = ScopeId(0);
+}
+
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub struct EntityId(u32);
 entity_impl!(EntityId);

@@ -10,6 +10,10 @@ use terrace_source::Span;
 /// Labels that the source cannot have.
 const FIRST_NEW_LABEL: u32 = 100_000;
 
+/// As in gfortran, any answer but `go` ends the program.
+const PAUSE: &str = "write (0, '(a, g0, /, a)') 'PAUSE ', code, 'To resume execution, type go.'
+block; character(3) :: answer; integer :: i; answer = ''; read (*, '(a)', iostat=i) answer; if (answer /= 'go') stop; end block";
+
 /// The state of the procedure whose statements are being analysed.
 #[derive(Default)]
 pub struct Body {
@@ -189,6 +193,11 @@ impl<'a> Analyzer<'a> {
             }
             StmtKind::Allocate { type_spec, arguments } => {
                 return self.allocate(type_spec.as_ref(), arguments, span, out);
+            }
+            StmtKind::Pause { code } => {
+                let code = code.as_ref().map_or(Ok(Expr::text(b"", span)), |code| self.value(code))?;
+                self.expand_statements(PAUSE, vec![("code", code)], span, out);
+                return Ok(());
             }
             StmtKind::Deallocate { arguments } => return self.deallocate(arguments, span, out),
             StmtKind::Nullify { pointers } => return self.nullify(pointers, out),

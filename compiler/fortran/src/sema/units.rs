@@ -50,7 +50,10 @@ impl<'a> Analyzer<'a> {
                     false
                 }
                 UnitKind::Program | UnitKind::BlockData => false,
-                _ => self.externals.insert(unit.name.name.clone(), unit).is_some(),
+                _ => self
+                    .externals
+                    .insert(unit.name.name.clone(), super::externals::External { unit, procedure: None })
+                    .is_some(),
             };
             if is_repeated {
                 self.error(unit.name.span, format!("'{}' is defined twice", unit.name.name));
@@ -59,6 +62,8 @@ impl<'a> Analyzer<'a> {
         for unit in units {
             if matches!(unit.kind, UnitKind::Module | UnitKind::Submodule) {
                 self.module_scope(&module_key(unit), false).ok();
+            } else if self.externals.get(&unit.name.name).is_some_and(|external| std::ptr::eq(external.unit, unit)) {
+                self.external_procedure(&unit.name.name).into_iter().for_each(|id| self.procedure_body(unit, id));
             } else if let Ok(id) = self.subprogram(unit, None, ScopeKind::Unit) {
                 self.procedure_body(unit, id);
             }

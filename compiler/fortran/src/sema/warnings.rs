@@ -20,6 +20,23 @@ impl Analyzer<'_> {
         }
     }
 
+    /// Not an error, since the statement may never run.
+    pub fn warn_about_subscripts(&mut self, array: &Expr, subscripts: &[Expr]) {
+        let Some(variable) = array.whole().map(|id| &self.program[id]).filter(|variable| !variable.is(Flags::DUMMY))
+        else {
+            return;
+        };
+        for (range, subscript) in variable.bounds.iter().zip(subscripts) {
+            if let [Some(index), Some(lower), Some(upper)] =
+                [subscript, &range.args[0], &range.args[1]].map(Expr::as_integer)
+                && !(lower..=upper).contains(&index)
+            {
+                let message = format!("index {index} is outside the bounds {lower}:{upper} of '{}'", variable.name);
+                self.diagnostics.push(Diagnostic::warning(subscript.span, message));
+            }
+        }
+    }
+
     pub fn warn_about_variables(&mut self, procedure: ProcId) {
         if self.diagnostics.has_errors() || !self.program[procedure].is(Flags::DEFINED) {
             return;
@@ -35,6 +52,16 @@ impl Analyzer<'_> {
         for &entity in &self.scopes[self.scope].entities {
             let State::Resolved(Symbol::Variable(id)) = self.entities[entity].state else { continue };
             let (variable, usage) = (&self.program[id], self.usage[id]);
+            if variable.is(Flags::RESULT)
+                && !usage.may_be_set
+                && variable.ty.base.kind().is_some()
+                && !variable.is(Flags::VOLATILE)
+            {
+                self.diagnostics.push(Diagnostic::warning(
+                    variable.span,
+                    format!("the result '{}' is never given a value", variable.name),
+                ));
+            }
             if variable.is(Flags::DUMMY | Flags::RESULT | Flags::PARAMETER) || variable.overlay.is_some() {
                 continue;
             }

@@ -156,6 +156,7 @@ syntax_tree! {
         AssignedGoto { variable: Expr },
         Return { alternate: Option<Expr> },
         Stop { is_error: bool, code: Option<Expr>, quiet: Option<Expr> },
+        Pause { code: Option<Expr> },
         Allocate { type_spec: Option<TypeSpec>, arguments: Vec<Argument> },
         Deallocate { arguments: Vec<Argument> },
         Nullify { pointers: Vec<Argument> },

@@ -96,7 +96,7 @@ impl Parser<'_> {
         } else if ["sync all", "sync images", "sync memory", "lock", "unlock"].iter().any(|words| self.keyword(words)) {
             StmtKind::Synchronize { arguments: if self.at_end() { Vec::new() } else { self.arguments()? } }
         } else if self.keyword("pause") {
-            return Err(self.error(span, "the PAUSE statement is not supported"));
+            StmtKind::Pause { code: self.optional_expression()? }
         } else if self.looking_at(|p| p.skip_to(b"=") == b'=') && self.looking_at(|p| p.skip_name() && !p.skip_name()) {
             // A faulty assignment: parsing it finds the place.
             self.assignment()?

@@ -1,0 +1,2 @@
+function f() ! warning: the result 'f' is never given a value
+end function
