@@ -56,6 +56,21 @@ program input_output
   inquire (unit, size=i)
   print '(2i3)', n, i
   close (unit)
+  open (newunit=unit, status='scratch', form='unformatted', convert='big_endian')
+  write (unit) 258, (1.0, 2.0)
+  backspace (unit)
+  read (unit) word(:4), p
+  print '(4i2, 2f4.1)', (iachar(word(i:i)), i=1, 4), p
+  close (unit)
+  open (newunit=unit, status='scratch')
+  write (unit, '(a, t2, a)', advance='no') 'abcde', 'X'
+  write (unit, '(a)') 'Y'
+  rewind (unit)
+  read (unit, '(a)') word
+  n = 9
+  read (unit, '(a)', advance='no', size=n, iostat=status) line
+  print '(a, i2)', word, n
+  close (unit)
   open (newunit=unit, file='no such file', status='old', iostat=status)
   print '(l1)', status /= 0
 end program input_output

@@ -1,6 +1,6 @@
 //! Sorts a scope's declarations by the name that they speak of. Nothing is evaluated yet.
 
-use super::scope::{Definition, Entity, EntityId, State, with_suggestion};
+use super::scope::{Definition, Entity, EntityId, ScopeKind, State, with_suggestion};
 use super::{Analyzer, Checked};
 use crate::asr::Flags;
 use crate::syntax::ast::{self, Attribute, DeclKind, ExprKind, Flag, Ident, StmtKind};
@@ -117,6 +117,9 @@ impl<'a> Analyzer<'a> {
                 if self.scopes[self.scope].formats.insert(*label, text).is_some() {
                     self.error(declaration.span, format!("label {label} is defined twice"));
                 }
+            }
+            DeclKind::Entry { .. } if self.scopes[self.scope].kind == ScopeKind::Interface => {
+                self.error(declaration.span, "an interface body cannot hold an ENTRY statement");
             }
             DeclKind::Entry { signature, .. } => self.gather_dummies(signature),
             DeclKind::Common { members, .. } => {

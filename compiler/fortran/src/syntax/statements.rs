@@ -16,6 +16,9 @@ const IO_STATEMENTS: &[(&str, IoKind)] = &[
     ("wait", IoKind::Wait),
 ];
 
+const UNSUPPORTED: &[&str] =
+    &["change team", "form team", "sync team", "event post", "event wait", "structure", "record", "encode", "decode"];
+
 impl Parser<'_> {
     /// Whether the statement is a designator, `=` or `=>`, and one expression. This is what tells the
     /// fixed-form assignment `DO10I=1.5` from the loop `DO10I=1,5`.
@@ -95,6 +98,8 @@ impl Parser<'_> {
             StmtKind::Entry { name }
         } else if ["sync all", "sync images", "sync memory", "lock", "unlock"].iter().any(|words| self.keyword(words)) {
             StmtKind::Synchronize { arguments: if self.at_end() { Vec::new() } else { self.arguments()? } }
+        } else if let Some(words) = UNSUPPORTED.iter().find(|words| self.keyword(words)) {
+            return Err(self.error(span, format!("the {} statement is not supported", words.to_uppercase())));
         } else if self.keyword("pause") {
             StmtKind::Pause { code: self.optional_expression()? }
         } else if self.looking_at(|p| p.skip_to(b"=") == b'=') && self.looking_at(|p| p.skip_name() && !p.skip_name()) {

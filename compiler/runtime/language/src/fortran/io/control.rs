@@ -82,7 +82,8 @@ pub unsafe fn open(request: &Request) -> Outcome {
     let position = request.choice(Specifier::Position, &["ASIS", "REWIND", "APPEND"])?;
     let action = request.choice(Specifier::Action, &["READWRITE", "READ", "WRITE"])?;
     let form = request.choice(Specifier::Form, &["UNFORMATTED", "FORMATTED"])?;
-    request.choice(Specifier::Convert, &["NATIVE", "LITTLE_ENDIAN"])?;
+    let is_big_endian =
+        request.choice(Specifier::Convert, &["NATIVE", "LITTLE_ENDIAN", "BIG_ENDIAN", "SWAP"])? > Some(1);
     let name = request.text(Specifier::File).map(strings::trimmed);
     let is_new = request.flags & flags::NO_UNIT != 0;
     let number = if is_new {
@@ -119,6 +120,7 @@ pub unsafe fn open(request: &Request) -> Outcome {
     }
     unit.access = [Access::Sequential, Access::Direct, Access::Stream][access % 3];
     unit.is_formatted = Some(form.map_or(unit.access == Access::Sequential, |form| form == 1));
+    unit.is_big_endian = is_big_endian;
     unit.modes.update(request)?;
     connect(&mut unit, status)?;
     unit.was_appended = position == Some(2) || access == 3;
@@ -181,7 +183,7 @@ unsafe fn backspace(unit: &mut Unit) -> Outcome {
         let mut length = [0; 4];
         unit.seek(end - 4)?;
         unit.read_exactly(&mut length);
-        return unit.seek(end - 8 - i64::from(u32::from_le_bytes(length)));
+        return unit.seek(end - 8 - i64::from(unit.in_file_order(u32::from_le_bytes(length))));
     }
     // Look for the line feed before the one that ends the previous record.
     end -= 1;

@@ -106,7 +106,7 @@ unsafe fn of_unit(specifier: Specifier, unit: &Unit) -> Answer<'_> {
         Write => yes_if(unit.can_write),
         Readwrite => yes_if(unit.can_read && unit.can_write),
         Asynchronous => yes_if(false),
-        Convert => Answer::Word("LITTLE_ENDIAN"),
+        Convert => Answer::Word(if unit.is_big_endian { "BIG_ENDIAN" } else { "LITTLE_ENDIAN" }),
         _ => {
             let mode =
                 MODES.iter().zip(unit.modes.chosen).find(|(mode, _)| mode.0 == specifier).filter(|_| is_formatted);

@@ -291,10 +291,10 @@ unsafe extern "C" fn _fortran_io_end() -> i32 {
     current().attempt(&mut |statement| statement.finish());
     let Statement { request, transfer, failure, .. } = STATEMENTS.get().pop().expect("a statement has begun");
     // In an inquiry, SIZE= is the size of the file.
-if request.kind == super::abi::Statement::Read {
-request.answer(Specifier::Size, transfer.as_ref().map_or(0, |transfer| transfer.size as i64));
-}
-if let Some(transfer) = transfer {
+    if request.kind == super::abi::Statement::Read {
+        request.answer(Specifier::Size, transfer.as_ref().map_or(0, |transfer| transfer.size as i64));
+    }
+    if let Some(transfer) = transfer {
         transfer.release(failure.is_some());
     }
     if let (Some(failure), Some(variable)) = (&failure, request.variable(Specifier::Iomsg)) {

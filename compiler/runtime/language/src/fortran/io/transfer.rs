@@ -138,6 +138,22 @@ impl Transfer {
     }
 
     pub unsafe fn item(&mut self, item: Item) -> Outcome {
+        if self.style != Style::Unformatted || !self.unit().is_big_endian {
+            return self.native_item(item);
+        }
+        // An output item may be a constant, so a copy is turned around.
+        let reverse = |bytes: &mut [u8]| bytes.chunks_mut(item.kind.max(1)).for_each(<[u8]>::reverse);
+        let mut copy = item.memory().to_vec();
+        reverse(&mut copy);
+        self.native_item(Item { address: copy.as_mut_ptr(), ..item })?;
+        if self.is_reading {
+            reverse(&mut copy);
+            item.memory().copy_from_slice(&copy);
+        }
+        Ok(())
+    }
+
+    unsafe fn native_item(&mut self, item: Item) -> Outcome {
         self.count += 1;
         let (unit, memory) = (self.unit(), item.memory());
         match (self.style, self.is_reading) {

@@ -132,6 +132,8 @@ pub struct Unit {
     pub next_record: i64,
     pub is_after_end: bool,
     pub was_appended: bool,
+    /// Of unformatted data, by `CONVERT=`.
+    pub is_big_endian: bool,
     direction: Option<Direction>,
 }
 
@@ -186,6 +188,7 @@ impl Unit {
             next_record: 1,
             is_after_end: false,
             was_appended: false,
+            is_big_endian: false,
             direction: None,
         }
     }
@@ -200,6 +203,11 @@ impl Unit {
 
     pub fn is_single_record(&self) -> bool {
         self.internal.is_some_and(|internal| internal.records == 1)
+    }
+
+    /// Converts a record's length to or from the file's byte order.
+    pub fn in_file_order(&self, length: u32) -> u32 {
+        if self.is_big_endian { length.swap_bytes() } else { length }
     }
 
     pub fn is_standard(&self) -> bool {
@@ -339,7 +347,7 @@ impl Unit {
             return Ok(false);
         }
         // The length is believed only as far as the file bears it out.
-        let mut missing = u32::from_le_bytes(before) as usize;
+        let mut missing = self.in_file_order(u32::from_le_bytes(before)) as usize;
         while missing > 0 {
             let (start, step) = (bytes.len(), missing.min(1 << 20));
             bytes.resize(start + step, 0);
@@ -383,14 +391,14 @@ impl Unit {
                 self.next_record += 1;
             }
             (_, _, Some(false)) => {
-                let length = (self.record.bytes.len() as u32).to_le_bytes();
+                let length = self.in_file_order(self.record.bytes.len() as u32).to_le_bytes();
                 self.write_all(&length)?;
                 self.record.bytes.extend(length);
             }
             _ => self.record.bytes.push(b'\n'),
         }
         self.record.column = self.record.bytes.len();
-let written = self.write_part();
+        let written = self.write_part();
         (self.record.is_open, self.record.column) = (false, 0);
         written
     }
@@ -401,10 +409,10 @@ let written = self.write_part();
             c::fflush(c::stdout);
         }
         // What lies past the column, after a tab to the left, may still be overwritten.
-let length = self.record.column.min(self.record.bytes.len());
-let written = if self.internal.is_some() { Ok(()) } else { self.write_all(&self.record.bytes[..length]) };
-(self.record.column, self.record.is_open) = (self.record.column - length, true);
-self.record.bytes.drain(..length);
+        let length = self.record.column.min(self.record.bytes.len());
+        let written = if self.internal.is_some() { Ok(()) } else { self.write_all(&self.record.bytes[..length]) };
+        (self.record.column, self.record.is_open) = (self.record.column - length, true);
+        self.record.bytes.drain(..length);
         written
     }
 }

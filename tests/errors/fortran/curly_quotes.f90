@@ -1,0 +1,1 @@
+print *, “hello” ! error: expected an expression, in plain ASCII characters
