@@ -31,7 +31,7 @@ function findChromium() {
   return process.env.CHROMIUM ?? candidates.find(existsSync);
 }
 
-const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-quic"] });
+export const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-quic"] });
 after(async () => {
   await browser.close();
   server.close();

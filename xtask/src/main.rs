@@ -41,6 +41,10 @@ fn test() -> Outcome {
     tools::install_python_packages()?;
     run(command("cargo")?.args(["fmt", "--all", "--check"]))?;
     run(command("cargo")?.args(["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"]))?;
+    // The host's run sees only one of the runtime's system layers.
+    for target in tools::RUST_TARGETS {
+        run(command("cargo")?.args(["clippy", "--package", "terrace-libc", "--target", target, "--", "-D", "warnings"]))?;
+    }
     web::lint()?;
     run(command("cargo")?.args(["test", "--workspace", "--no-fail-fast"]))?;
     web::test()

@@ -28,7 +28,7 @@ pub const FOR_BENCHMARKS: &[(&str, &str)] = &[
 ];
 
 /// The runtime is built for each of these, whatever the host.
-const RUST_TARGETS: [&str; 3] = ["wasm32-unknown-unknown", "x86_64-unknown-linux-gnu", "aarch64-linux-android"];
+pub const RUST_TARGETS: [&str; 3] = ["wasm32-unknown-unknown", "x86_64-unknown-linux-gnu", "aarch64-linux-android"];
 
 pub fn install_rust_targets() -> Outcome {
     let installed = output(command("rustup")?.args(["target", "list", "--installed"]))?;

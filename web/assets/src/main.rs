@@ -12,6 +12,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     npm(&["run", "--silent", "bundle", "--", &format!("--outdir={}", site.display())])?;
 
+    npm(&["exec", "--no", "--", "node", "www/package/build.mjs", &site.to_string_lossy()])?;
+
     fs::create_dir_all(site.join("runtime"))?;
     let cpus = [
         ("wasm32", terrace_runtime::WASM32),

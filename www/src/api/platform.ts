@@ -1,0 +1,20 @@
+// The little of node that the package uses. In a browser, `node` is undefined.
+
+export interface NodePort {
+  postMessage(message: unknown): void;
+  on(event: "message" | "error", listener: (value: never) => void): void;
+}
+
+export interface NodeWorker extends NodePort {
+  terminate(): void;
+  ref(): void;
+  unref(): void;
+}
+
+interface Node {
+  getBuiltinModule(name: "worker_threads"): { Worker: new (url: URL, options: { execArgv: string[] }) => NodeWorker; parentPort: NodePort };
+  getBuiltinModule(name: "fs"): { readFileSync(url: URL): Uint8Array<ArrayBuffer> };
+}
+
+const candidate = (globalThis as { process?: Partial<Node> }).process;
+export const node: Node | undefined = candidate?.getBuiltinModule ? (candidate as Node) : undefined;
