@@ -190,7 +190,7 @@ impl Parser<'_> {
                 let span = self.here();
                 return Err(self.error(span, "%VAL, %REF and %LOC are not supported; use the VALUE attribute or C_LOC"));
             }
-            [0x80.., ..] => return Err(self.expected("an expression, in plain ASCII characters")),
+            [0x80..=0xff, ..] => return Err(self.expected("an expression, in plain ASCII characters")),
             _ if self.eat(".true.") => ExprKind::Logical { value: true, kind: self.kind_suffix()? },
             _ if self.eat(".false.") => ExprKind::Logical { value: false, kind: self.kind_suffix()? },
             _ => return Err(self.expected("an expression")),
