@@ -124,7 +124,7 @@ program objects
   type(tree) :: a, b
   class(animal), allocatable :: pet, other, flock(:)
   type(box) :: first, second
-  class(handle), allocatable :: resource
+  class(handle), allocatable :: resource, resources(:)
   type(bird) :: robin
   type(nest) :: nests(2)
 
@@ -169,4 +169,6 @@ program objects
     type(handle) :: several(3)
     several%id = 3
   end block
+  allocate (fancy_handle :: resources(2))
+  deallocate (resources)
 end program objects

@@ -1,14 +1,16 @@
 //! Default initialisation, deep copies, finalisation and freeing. Each derived type has a [`Helper`] function for
 //! each of these that it needs, which polymorphic objects reach through the type's table.
 
-use super::cells::{BASE, Cell};
+use super::cells::{BASE, Cell, RANK};
 use super::place::Place;
+use super::size::Size;
 use super::statics::FIRST_HELPER_SLOT;
 use super::variables::Binding;
 use super::{Job, Lowerer};
 use crate::abi;
 use crate::asr::{Base, Flags, ProcId, Type, TypeId};
-use terrace_dialects::{Build, Function, IntPredicate, Linkage, arith};
+use std::collections::BTreeSet;
+use terrace_dialects::{Build, Function, IntPredicate, Linkage};
 use terrace_ir::{self as ir, Value};
 
 /// Work to do on leaving a statement, a construct or a procedure.
@@ -30,12 +32,11 @@ pub enum Release {
     As(Value),
 }
 
-/// The modes of a release helper. From `PARTS` up, components are finalised.
+/// The modes of a release helper.
 const FREE: i32 = 0;
-const PARTS: i32 = 1;
-/// An element of an array: only an elemental final procedure applies.
-const ELEMENT: i32 = 2;
-const SCALAR: i32 = 3;
+/// Finalises the components that the type itself declares, for an array whose other steps are done as a whole.
+const OWN_COMPONENTS: i32 = 1;
+const FINALIZE: i32 = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Helper {
@@ -45,13 +46,15 @@ pub enum Helper {
     Duplicate,
     /// Takes a mode too.
     Release,
+    /// Takes the descriptor of a polymorphic array.
+    FinalizeArray,
 }
 
 impl Helper {
-    pub const ALL: [Helper; 3] = [Helper::Initialize, Helper::Duplicate, Helper::Release];
+    pub const ALL: [Helper; 4] = [Helper::Initialize, Helper::Duplicate, Helper::Release, Helper::FinalizeArray];
 
     pub fn name(self) -> &'static str {
-        ["initialize", "duplicate", "release"][self as usize]
+        ["initialize", "duplicate", "release", "finalize_array"][self as usize]
     }
 }
 
@@ -96,7 +99,7 @@ impl<'a> Lowerer<'a> {
         match helper {
             Helper::Initialize => layout.needs_initialization,
             Helper::Duplicate => layout.owns_memory,
-            Helper::Release => layout.owns_memory || layout.is_finalizable,
+            Helper::Release | Helper::FinalizeArray => layout.owns_memory || layout.is_finalizable,
         }
     }
 
@@ -163,23 +166,60 @@ impl<'a> Lowerer<'a> {
         if !self.is_needed(Helper::Release, place.element.base) {
             return;
         }
-        let rank = place.dimensions.len() as u8;
-        let for_array = place.element.base.derived().filter(|_| rank > 0).and_then(|id| self.final_procedure(id, rank));
         let finalizes = match how {
             Release::As(mode) => self.b.cmpi_imm(IntPredicate::Ne, mode, FREE),
             _ => self.b.bool(matches!(how, Release::Finalize)),
         };
-        if let Some(procedure) = for_array {
-            self.when(finalizes, |this| this.call_with_places((Ok(procedure), procedure), std::slice::from_ref(place)));
+        self.branch(finalizes, |this, finalizes| match place.element.base {
+            Base::Derived(id) if finalizes && !place.dimensions.is_empty() => this.finalize_array(place, id),
+            _ if finalizes && !place.dimensions.is_empty() => {
+                let descriptor =
+                    Place { address: this.descriptor(place, false), dimensions: Default::default(), ..place.clone() };
+                this.each_element(Helper::FinalizeArray, &descriptor, None);
+            }
+            _ => {
+                let mode = this.b.int(ir::Type::I32, if finalizes { FINALIZE } else { FREE });
+                this.each_element(Helper::Release, place, Some(mode));
+            }
+        });
+    }
+
+    /// The type's final procedure, then its components, then the same for its parent.
+    fn finalize_array(&mut self, array: &Place, id: TypeId) {
+        let (program, rank) = (self.program, array.dimensions.len() as u8);
+        for id in std::iter::successors(Some(id), |&id| program[id].parent) {
+            let view = self.viewed_as(array.clone(), Base::Derived(id));
+            let elemental = self.final_procedure(id, 0).filter(|&procedure| program[procedure].is(Flags::ELEMENTAL));
+            if let Some(procedure) = self.final_procedure(id, rank) {
+                self.scoped(|this| {
+                    let dummy = &program[program[procedure].dummies[0]];
+                    let takes_strides = dummy.has_open_shape() && !dummy.is(Flags::CONTIGUOUS);
+                    let whole = if takes_strides { view.clone() } else { this.packed_view(view.clone(), true) };
+                    this.call_with_places((Ok(procedure), procedure), &[whole]);
+                });
+            } else if let Some(procedure) = elemental {
+                self.for_each(&view.extents(), |this, position| {
+                    let element = this.at(&view, position);
+                    this.call_with_places((Ok(procedure), procedure), &[element]);
+                });
+            }
+            let mode = self.b.int(ir::Type::I32, OWN_COMPONENTS);
+            self.each_element(Helper::Release, &view, Some(mode));
         }
-        let mode = match rank {
-            0 => SCALAR,
-            _ if for_array.is_some() => PARTS,
-            _ => ELEMENT,
-        };
-        let mode = self.choose(finalizes, super::size::Size::Known(mode.into()), super::size::Size::Known(FREE.into()));
-        let mode = self.integer_from(mode, ir::Type::I32);
-        self.each_element(Helper::Release, place, Some(mode));
+    }
+
+    /// Finalises a polymorphic array, one rank at a time: a case for each rank that the program's arrays have.
+    fn finalize_described(&mut self, descriptor: Value, id: TypeId) {
+        let polymorphic = self.program.variables.values().filter(|variable| variable.ty.base.is_polymorphic());
+        let ranks = polymorphic.map(|variable| variable.ty.rank).filter(|rank| (1..=Type::MAX_RANK).contains(rank));
+        let actual = self.load_word(descriptor, RANK);
+        for rank in ranks.collect::<BTreeSet<u8>>() {
+            let applies = self.compare(IntPredicate::Eq, actual, Size::Known(rank.into()));
+            self.when(applies, |this| {
+                let array = this.described(descriptor, Base::Derived(id).ranked(rank), None, false);
+                this.finalize_array(&array, id);
+            });
+        }
     }
 
     pub fn deallocate_if_allocated(&mut self, cell: &Cell<'a>, how: Release) {
@@ -205,11 +245,13 @@ impl<'a> Lowerer<'a> {
         self.define(function, Linkage::Private, |this, parameters| {
             let (derived, object) = (&this.program[id], Place::scalar(parameters[0], this.element(Base::Derived(id))));
             if let Some(procedure) = this.final_procedure(id, 0).filter(|_| helper == Helper::Release) {
-                let least = if this.program[procedure].is(Flags::ELEMENTAL) { ELEMENT } else { SCALAR };
-                let applies = this.b.cmpi_imm(IntPredicate::Sge, parameters[1], least);
+                let applies = this.b.cmpi_imm(IntPredicate::Eq, parameters[1], FINALIZE);
                 this.when(applies, |this| {
                     this.call_with_places((Ok(procedure), procedure), std::slice::from_ref(&object))
                 });
+            }
+            if helper == Helper::FinalizeArray {
+                this.finalize_described(parameters[0], id);
             }
             // The parent component is finalised last.
             let (parent, own) = derived.components.split_at(derived.parent.is_some().into());
@@ -220,13 +262,8 @@ impl<'a> Lowerer<'a> {
                     (Helper::Duplicate, Binding::Place(place)) => this.duplicate(&place),
                     (Helper::Duplicate, Binding::Cell(cell)) if is_allocatable => this.duplicate_allocation(&cell),
                     (Helper::Release, Binding::Place(place)) if parent.contains(&component) => {
-                        let (is_finalizing, least) = (
-                            this.b.cmpi_imm(IntPredicate::Ne, parameters[1], FREE),
-                            this.b.int(ir::Type::I32, ELEMENT),
-                        );
-                        let raised = this.b.binary(arith::MAXSI, parameters[1], least);
-                        let mode = this.b.select(is_finalizing, raised, parameters[1]);
-                        this.each_element(Helper::Release, &place, Some(mode));
+                        let applies = this.b.cmpi_imm(IntPredicate::Ne, parameters[1], OWN_COMPONENTS);
+                        this.when(applies, |this| this.each_element(Helper::Release, &place, Some(parameters[1])));
                     }
                     (Helper::Release, Binding::Place(place)) => this.release(&place, Release::As(parameters[1])),
                     (Helper::Release, Binding::Cell(cell)) if is_allocatable => {

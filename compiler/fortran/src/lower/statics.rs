@@ -8,11 +8,11 @@ use crate::asr::{Expr, Flags, Op, TypeId, VarId};
 use terrace_dialects::{Build, Global, Linkage, Relocation};
 use terrace_ir::{Type, Value};
 
-/// A type's table holds its parent's table, its three [`Helper`]s (each null if it has nothing to do), and then
+/// A type's table holds its parent's table, its [`Helper`]s (each null if it has nothing to do), and then
 /// its bindings.
 pub const PARENT_SLOT: u64 = 0;
 pub const FIRST_HELPER_SLOT: u64 = 1;
-pub const FIRST_BINDING_SLOT: u64 = 4;
+pub const FIRST_BINDING_SLOT: u64 = FIRST_HELPER_SLOT + Helper::ALL.len() as u64;
 
 /// The most bytes of initial value that one variable may have.
 const MAX_INITIALIZED: u64 = 1 << 28;
