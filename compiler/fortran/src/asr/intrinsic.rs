@@ -220,8 +220,9 @@ impl Intrinsic {
             };
         }
         table! {
-            Abs Truncate Round RoundEven Floor Ceiling Mod Sign Exponent Scale NextAfter Remainder Fma Sqrt Exp Log Log10
-            Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Atan2 Hypot Erf Erfc Gamma LogGamma Modulo
+            Abs Truncate Round RoundEven Floor Ceiling Mod Sign Exponent Scale NextAfter Remainder Fma Modulo
+            Sqrt Exp Log Log10 Sin Cos Tan Asin Acos Atan Sinh Cosh Tanh Asinh Acosh Atanh Atan2 Hypot Erf Erfc
+            Gamma LogGamma
         }
     }
 

@@ -1,7 +1,7 @@
 //! Checks what lowering relies on, since `asr` may have been written by hand.
 //!
 //! - Each declaration has a range for each dimension, and a length if it is of characters. No type contains itself.
-//! - Each op has the operands and bodies that [`Op`] and [`Action`] list, of types and ranks that fit it and its result.
+//! - Each op has the operands and bodies that [`Op`] and [`Action`] list, of types and ranks that fit.
 //! - Each label is defined once, and a jump does not enter a construct that binds variables.
 
 use super::{
@@ -169,7 +169,8 @@ impl Program {
             (Op::Absent | Op::Star, []) => expr.ty == Type::NONE,
             (Op::Null, []) => true,
             (Op::Component(id), [object]) => {
-                let is_member = matches!((self[*id].owner, object.ty.base.derived()), (Owner::Type(owner), Some(own)) if self.extends(own, owner));
+                let Owner::Type(owner) = self[*id].owner else { return false };
+                let is_member = object.ty.base.derived().is_some_and(|own| self.extends(own, owner));
                 is_member
                     && is_value(object)
                     && base == self[*id].ty.base
@@ -234,9 +235,11 @@ impl Program {
             }
             (Op::ImpliedDo, _) => is_loop_control(args),
             (Op::Structure, _) => {
-                matches!(base, Base::Derived(id) if rank == 0 && self[id].components.iter().zip(args).all(|(&component, value)| {
-                    value.is_absent() || (fits(self[component].ty.base, value.ty.base) && [0, self[component].ty.rank].contains(&value.ty.rank))
-                }))
+                let (Base::Derived(id), 0) = (base, rank) else { return false };
+                let types = self[id].components.iter().map(|&component| self[component].ty);
+                types.zip(args).all(|(ty, value)| {
+                    value.is_absent() || (fits(ty.base, value.ty.base) && [0, ty.rank].contains(&value.ty.rank))
+                })
             }
             (Op::TypeSpec, [length]) => is_optional_integer(length),
             _ => expr.is_constant() && args.is_empty() && rank == 0,

@@ -83,7 +83,8 @@ impl<'a> Lowerer<'a> {
         self.store(slot, Scalar::Memory(copy));
     }
 
-    /// Assignment to a whole allocatable, `target`; without that, to a new component, which an unallocated value leaves so.
+    /// Assignment to a whole allocatable, `target`; without that, to a new component,
+    /// which stays unallocated if the value is.
     pub fn assign_allocatable(&mut self, cell: &Cell<'a>, target: Option<&'a Expr>, value: &'a Expr) {
         if target.is_none() && self.program.has(value, Flags::ALLOCATABLE) && value.whole().is_some() {
             let source = self.object(value);

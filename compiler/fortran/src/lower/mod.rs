@@ -137,7 +137,7 @@ pub fn lower(ctx: &Context, program: &Program, checks: bool, sources: &SourceMap
     lowerer.unsupported.map_or(Ok(Module { items: lowerer.items, ..Module::default() }), Err)
 }
 
-/// No two variables, nor a variable and a procedure, may be linked under one name; nor anything but the program as `main`.
+/// No two variables, nor a variable and a procedure, may be linked under one name. Only the program is `main`.
 fn check_link_names(program: &Program) -> Result<(), Diagnostic> {
     let has_main = program.procedures.values().any(|procedure| procedure.is(Flags::MAIN));
     let procedures = program

@@ -119,7 +119,8 @@ impl<'a> Lowerer<'a> {
 
     /// Whether all that a variable's bounds and length depend on exists in this entry.
     fn can_size(&self, variable: &Variable) -> bool {
-        let mut is_missing = |expr: &Expr| matches!(expr.op, Op::Variable(id) if self.program[id].is(Flags::DUMMY) && !self.frame.bindings.contains_key(&id));
+        let is_unbound = |id: VarId| self.program[id].is(Flags::DUMMY) && !self.frame.bindings.contains_key(&id);
+        let mut is_missing = |expr: &Expr| expr.whole().is_some_and(is_unbound);
         !variable.bounds.iter().chain([&variable.length]).any(|expr| expr.any(&mut is_missing))
     }
 

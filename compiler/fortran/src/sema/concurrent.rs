@@ -102,9 +102,14 @@ impl<'a> Analyzer<'a> {
                     let outer = this.name(name)?;
                     let Some(id) = outer.whole() else { return this.fail(name.span, "this must be a variable") };
                     let original = this.program[id].clone();
-if !original.is(Flags::POINTER) && (original.has_open_shape() || original.is_assumed_size() || original.is_indirect() || !original.length.ty.base.is_integer() && outer.ty.base.is_character() || outer.ty.base.is_polymorphic()) {
-return this.fail(name.span, "LOCAL is supported only for pointers and for variables whose type, bounds and length are declared");
-}
+                    let has_open_length = outer.ty.base.is_character() && !original.length.ty.base.is_integer();
+                    let is_open = original.has_open_shape() || original.is_assumed_size() || has_open_length;
+                    if !original.is(Flags::POINTER)
+                        && (is_open || original.is_indirect() || outer.ty.base.is_polymorphic())
+                    {
+                        return this
+                            .fail(name.span, "LOCAL is supported only where type, bounds and length are declared");
+                    }
                     let local = this.construct_variable(
                         name,
                         outer.ty,

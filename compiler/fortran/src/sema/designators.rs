@@ -139,9 +139,11 @@ impl Analyzer<'_> {
 
     /// Whether a called name is undeclared, or at most has a type, and is that of an intrinsic.
     pub fn means_intrinsic(&mut self, name: &Ident, entity: Option<EntityId>, is_subroutine: bool) -> bool {
+        let is_data = |id: VarId| !self.program[id].ty.base.is_procedure();
         let is_plain = entity.map(|id| &self.entities[id]).is_none_or(|entity| {
-            matches!(entity.definition, Definition::Object) && entity.flags.is_empty()
-                && matches!(entity.state, State::Resolved(Symbol::Variable(id)) if !self.program[id].ty.base.is_procedure())
+            matches!(entity.definition, Definition::Object)
+                && entity.flags.is_empty()
+                && matches!(entity.state, State::Resolved(Symbol::Variable(id)) if is_data(id))
         });
         let is_inside_formula =
             self.enclosing(self.scope).all(|scope| self.scopes[scope].kind == super::scope::ScopeKind::Construct);

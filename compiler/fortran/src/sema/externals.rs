@@ -56,9 +56,9 @@ impl<'a> Analyzer<'a> {
             dummy.has_open_shape() || dummy.is_indirect() || dummy.ty.base.is_polymorphic() || dummy.is(Flags::VALUE)
         }) || result.is_some_and(|result| result.ty.rank > 0 || result.is_indirect());
         let problem = match (result.map(|result| result.ty.base), call.ty.base) {
-            _ if needs_interface => Some(format!(
-                "'{name}' has such arguments or such a result that calling it needs an explicit interface; put it in a module"
-            )),
+            _ if needs_interface => {
+                Some(format!("'{name}' is declared so that calling it needs an explicit interface; put it in a module"))
+            }
             (None, Base::None) => None,
             (None, _) => Some(format!("'{name}' is a subroutine: use CALL")),
             (Some(_), Base::None) => Some(format!("'{name}' is a function: use its result, not CALL")),

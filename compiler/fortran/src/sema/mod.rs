@@ -12,6 +12,7 @@ mod constructors;
 mod constructs;
 mod data;
 mod designators;
+mod expansion;
 mod expressions;
 mod externals;
 mod formulas;

@@ -12,7 +12,8 @@ const FIRST_NEW_LABEL: u32 = 100_000;
 
 /// As in gfortran, any answer but `go` ends the program.
 const PAUSE: &str = "write (0, '(a, g0, /, a)') 'PAUSE ', code, 'To resume execution, type go.'
-block; character(3) :: answer; integer :: i; answer = ''; read (*, '(a)', iostat=i) answer; if (answer /= 'go') stop; end block";
+block; character(3) :: answer; integer :: i; answer = ''; \
+read (*, '(a)', iostat=i) answer; if (answer /= 'go') stop; end block";
 
 /// The state of the procedure whose statements are being analysed.
 #[derive(Default)]

@@ -148,7 +148,9 @@ impl<'a> Analyzer<'a> {
         let is_static = matches!(scope.owner, Owner::Module(_)) || entity.initial.is_some();
         if is_static || variable.is(Flags::SAVE | Flags::PARAMETER) {
             if is_automatic && !variable.is(Flags::PARAMETER) {
-                return self.fail(variable.span, format!("'{}' cannot be saved or initialised: it is a dummy argument, a result, or of a size that is not constant", variable.name));
+                let reason = "it is a dummy argument, a result, or of a size that is not constant";
+                return self
+                    .fail(variable.span, format!("'{}' cannot be saved or initialised: {reason}", variable.name));
             }
             variable.flags |= Flags::SAVE;
         } else if scope.saves_all && !is_automatic {

@@ -23,7 +23,11 @@ pub trait Dump {
 /// Declares syntax-tree types along with their [`Dump`].
 macro_rules! syntax_tree {
     () => {};
-    ($(#[$meta:meta])* pub struct $name:ident { $($(#[$doc:meta])* pub $field:ident: $type:ty),* $(,)? } $($rest:tt)*) => {
+    (
+        $(#[$meta:meta])*
+        pub struct $name:ident { $($(#[$doc:meta])* pub $field:ident: $type:ty),* $(,)? }
+        $($rest:tt)*
+    ) => {
         $(#[$meta])*
         #[derive(Debug)]
         pub struct $name { $($(#[$doc])* pub $field: $type),* }
