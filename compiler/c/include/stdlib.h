@@ -9,7 +9,7 @@ typedef struct { long long quot, rem; } lldiv_t;
 #define EXIT_SUCCESS 0
 #define EXIT_FAILURE 1
 #define RAND_MAX 2147483647
-#define MB_CUR_MAX 1
+#define MB_CUR_MAX 4UL
 #define alloca(size) __builtin_alloca(size)
 void *malloc(size_t);
 void *calloc(size_t, size_t);
@@ -22,6 +22,7 @@ _Noreturn void _Exit(int);
 _Noreturn void abort(void);
 int atexit(void (*)(void));
 char *getenv(const char *);
+int system(const char *);
 int atoi(const char *);
 long atol(const char *);
 long long atoll(const char *);
@@ -40,6 +41,14 @@ int rand(void);
 void srand(unsigned);
 long random(void);
 void srandom(unsigned);
+void srand48(long);
+double drand48(void);
+long lrand48(void);
+int mblen(const char *, size_t);
+int mbtowc(wchar_t *, const char *, size_t);
+int wctomb(char *, wchar_t);
+size_t mbstowcs(wchar_t *, const char *, size_t);
+size_t wcstombs(char *, const wchar_t *, size_t);
 void qsort(void *, size_t, size_t, int (*)(const void *, const void *));
 void *bsearch(const void *, const void *, size_t, size_t, int (*)(const void *, const void *));
 static inline div_t div(int __n, int __d) { return (div_t){__n / __d, __n % __d}; }

@@ -30,4 +30,9 @@ char *strtok_r(char *, const char *, char **);
 char *strdup(const char *);
 char *strndup(const char *, size_t);
 char *strerror(int);
+char *strsep(char **, const char *);
+size_t strlcpy(char *, const char *, size_t);
+size_t strlcat(char *, const char *, size_t);
+size_t strxfrm(char *, const char *, size_t);
+void *mempcpy(void *, const void *, size_t);
 #endif

@@ -16,4 +16,10 @@ int ftruncate(int, off_t);
 int isatty(int);
 int unlink(const char *);
 _Noreturn void _exit(int);
+int getpid(void);
+unsigned sleep(unsigned);
+int usleep(unsigned);
+extern char *optarg;
+extern int optind, opterr, optopt;
+int getopt(int, char *const *, const char *);
 #endif

@@ -8,6 +8,9 @@ pub const ENOMEM: c_int = 12;
 pub const EEXIST: c_int = 17;
 pub const EINVAL: c_int = 22;
 pub const ERANGE: c_int = 34;
+pub const ENOSYS: c_int = 38;
+pub const EOVERFLOW: c_int = 75;
+pub const EILSEQ: c_int = 84;
 
 static ERRNO: Global<c_int> = Global::new(0);
 
@@ -58,8 +61,10 @@ pub extern "C" fn strerror(code: c_int) -> *const c_char {
         33 => c"Numerical argument out of domain",
         ERANGE => c"Numerical result out of range",
         36 => c"File name too long",
-        38 => c"Function not implemented",
+        ENOSYS => c"Function not implemented",
         39 => c"Directory not empty",
+        EOVERFLOW => c"Value too large for defined data type",
+        EILSEQ => c"Invalid or incomplete multibyte or wide character",
         _ => c"Unknown error",
     };
     text.as_ptr()

@@ -9,17 +9,22 @@
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every function here takes raw pointers from C")]
 
 mod assert;
+mod calendar;
 mod chunk;
 mod ctype;
 mod errno;
 mod exponential;
+mod getopt;
 mod global;
 mod heap;
+mod locale;
 mod math;
 mod memory;
+mod multibyte;
 mod number;
 mod os;
 mod process;
+mod signal;
 mod sort;
 mod stdio;
 mod stdlib;
@@ -28,6 +33,7 @@ mod time;
 mod unistd;
 mod variadic;
 mod wide;
+mod wide_string;
 
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! {

@@ -2,7 +2,7 @@
 
 use crate::global::Global;
 use crate::string::bytes;
-use crate::{os, stdio};
+use crate::{errno, os, signal, stdio};
 use core::ffi::{c_char, c_int};
 use core::ptr::null_mut;
 
@@ -56,7 +56,8 @@ unsafe extern "C" fn _exit(status: c_int) -> ! {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn abort() -> ! {
+unsafe extern "C" fn abort() -> ! {
+    signal::handle(signal::SIGABRT);
     die(b"Aborted\n", ABORT_STATUS)
 }
 
@@ -77,4 +78,15 @@ unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
         entry = entry.add(1);
     }
     null_mut()
+}
+
+/// There is no command processor, as the standard allows: asking for one gives 0, and any command fails.
+#[unsafe(no_mangle)]
+extern "C" fn system(command: *const c_char) -> c_int {
+    if command.is_null() { 0 } else { errno::check((-errno::ENOSYS).into()) as c_int }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn getpid() -> c_int {
+    os::process_id()
 }

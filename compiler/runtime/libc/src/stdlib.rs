@@ -74,3 +74,27 @@ unsafe extern "C" fn srandom(seed: c_uint) {
 unsafe extern "C" fn random() -> isize {
     rand() as isize
 }
+
+/// The state of POSIX's 48-bit linear congruential generator.
+static CONGRUENTIAL: Global<u64> = Global::new(0);
+
+unsafe fn next_48_bits() -> u64 {
+    let state = CONGRUENTIAL.get();
+    *state = state.wrapping_mul(0x5_deec_e66d).wrapping_add(11) % (1 << 48);
+    *state
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn srand48(seed: c_long) {
+    *CONGRUENTIAL.get() = u64::from(seed as u32) << 16 | 0x330e;
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn drand48() -> f64 {
+    next_48_bits() as f64 / (1u64 << 48) as f64
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn lrand48() -> isize {
+    (next_48_bits() >> 17) as isize
+}

@@ -196,3 +196,64 @@ unsafe extern "C" fn strtok(text: *mut c_char, separators: *const c_char) -> *mu
     static REST: Global<*mut c_char> = Global::new(null_mut());
     strtok_r(text, separators, REST.pointer())
 }
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strsep(rest: *mut *mut c_char, separators: *const c_char) -> *mut c_char {
+    let start = *rest;
+    if !start.is_null() {
+        let end = start.add(strcspn(start, separators));
+        *rest = if end.replace(0) == 0 { null_mut() } else { end.add(1) };
+    }
+    start
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strlcpy(to: *mut c_char, from: *const c_char, size: usize) -> usize {
+    let length = strlen(from);
+    if size > 0 {
+        copy_terminated(to, from, length.min(size - 1));
+    }
+    length
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strlcat(to: *mut c_char, from: *const c_char, size: usize) -> usize {
+    let length = strnlen(to, size);
+    length + strlcpy(to.add(length), from, size - length)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strxfrm(to: *mut c_char, from: *const c_char, size: usize) -> usize {
+    strlcpy(to, from, size)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mempcpy(to: *mut u8, from: *const u8, size: usize) -> *mut u8 {
+    copy_nonoverlapping(from, to, size);
+    to.add(size)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bzero(to: *mut u8, size: usize) {
+    to.write_bytes(0, size);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn bcopy(from: *const u8, to: *mut u8, size: usize) {
+    to.copy_from(from, size);
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ffs(bits: c_int) -> c_int {
+    ffsll(bits.into())
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ffsl(bits: isize) -> c_int {
+    ffsll(bits as i64)
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn ffsll(bits: i64) -> c_int {
+    if bits == 0 { 0 } else { bits.trailing_zeros() as c_int + 1 }
+}

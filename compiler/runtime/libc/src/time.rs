@@ -1,4 +1,4 @@
-//! Clocks.
+//! Clocks, and waiting.
 
 use crate::errno;
 use crate::os::{self, NANOSECONDS_PER_SECOND};
@@ -46,4 +46,25 @@ unsafe extern "C" fn clock() -> c_long {
 #[unsafe(no_mangle)]
 extern "C" fn difftime(end: i64, start: i64) -> f64 {
     end as f64 - start as f64
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn nanosleep(length: *const Time, _left: *mut Time) -> c_int {
+    let Time { seconds, fraction } = *length;
+    errno::check(match (seconds, fraction as isize as i64) {
+        (0.., fraction @ 0..NANOSECONDS_PER_SECOND) => {
+            os::sleep(seconds.saturating_mul(NANOSECONDS_PER_SECOND).saturating_add(fraction))
+        }
+        _ => (-errno::EINVAL).into(),
+    }) as c_int
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn usleep(microseconds: u32) -> c_int {
+    errno::check(os::sleep(i64::from(microseconds) * 1000)) as c_int
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn sleep(seconds: u32) -> u32 {
+    if os::sleep(i64::from(seconds) * NANOSECONDS_PER_SECOND) == 0 { 0 } else { seconds }
 }

@@ -19,6 +19,8 @@ const MPROTECT: i64 = number(10, 226);
 const RT_SIGACTION: i64 = number(13, 134);
 const IOCTL: i64 = number(16, 29);
 const MADVISE: i64 = number(28, 233);
+const NANOSLEEP: i64 = number(35, 101);
+const GETPID: i64 = number(39, 172);
 const FTRUNCATE: i64 = number(77, 46);
 const SIGALTSTACK: i64 = number(131, 132);
 const CLOCK_GETTIME: i64 = number(228, 113);
@@ -165,4 +167,15 @@ unsafe extern "C" fn catch_faults(stack: *mut u8, size: usize) {
     for signal in [SIGILL, SIGBUS, SIGFPE, SIGSEGV] {
         call(RT_SIGACTION, [signal.into(), action.as_ptr() as i64, 0, size_of::<u64>() as i64]);
     }
+}
+
+#[unsafe(export_name = "_terrace_linux_sleep")]
+unsafe extern "C" fn sleep(nanoseconds: i64) -> i64 {
+    let length = [nanoseconds / NANOSECONDS_PER_SECOND, nanoseconds % NANOSECONDS_PER_SECOND];
+    call(NANOSLEEP, [length.as_ptr() as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_process_id")]
+unsafe extern "C" fn process_id() -> c_int {
+    call(GETPID, []) as c_int
 }

@@ -27,10 +27,12 @@ lib_system! {
     fn clock_gettime(c_int, *mut [i64; 2]) -> c_int;
     fn close(c_int) -> c_int;
     fn ftruncate(c_int, i64) -> c_int;
+    fn getpid() -> c_int;
     fn isatty(c_int) -> c_int;
     fn lseek(c_int, i64, c_int) -> i64;
     fn mmap(*mut u8, usize, c_int, c_int, c_int, i64) -> isize;
     fn mprotect(*mut u8, usize, c_int) -> c_int;
+    fn nanosleep(*const [i64; 2], *mut [i64; 2]) -> c_int;
     fn open(*const c_char, c_int, c_int, usize, usize, usize, usize, usize, c_int) -> c_int;
     fn read(c_int, *mut u8, usize) -> i64;
     fn rename(*const c_char, *const c_char) -> c_int;
@@ -163,4 +165,17 @@ unsafe extern "C" fn catch_faults(stack: *mut u8, size: usize) {
     for signal in [SIGILL, SIGBUS, SIGFPE, SIGSEGV] {
         system::sigaction(signal, &SignalAction { handler, mask: 0, flags: SA_ONSTACK | SA_SIGINFO }, null_mut());
     }
+}
+
+#[unsafe(export_name = "_terrace_macos_sleep")]
+unsafe extern "C" fn sleep(nanoseconds: i64) -> i64 {
+    checked(system::nanosleep(
+        &[nanoseconds / NANOSECONDS_PER_SECOND, nanoseconds % NANOSECONDS_PER_SECOND],
+        null_mut(),
+    ))
+}
+
+#[unsafe(export_name = "_terrace_macos_process_id")]
+unsafe extern "C" fn process_id() -> c_int {
+    system::getpid()
 }

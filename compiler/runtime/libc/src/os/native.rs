@@ -32,6 +32,8 @@ os_interface! {
     fn is_terminal(descriptor: c_int) -> bool;
     /// A clock's reading in nanoseconds.
     fn now(clock: c_int) -> i64;
+    fn sleep(nanoseconds: i64) -> i64;
+    fn process_id() -> c_int;
     fn exit(status: c_int) -> !;
     /// Fresh zeroed pages, or null.
     fn map(size: usize) -> *mut u8;

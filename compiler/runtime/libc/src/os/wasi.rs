@@ -9,6 +9,7 @@ use core::ffi::{c_char, c_int};
 use core::ptr::null_mut;
 
 const PAGE_SIZE: usize = 1 << 16;
+const MONOTONIC: c_int = 1;
 
 #[link(wasm_import_module = "wasi_snapshot_preview1")]
 unsafe extern "C" {
@@ -38,6 +39,7 @@ unsafe extern "C" {
     ) -> c_int;
     fn path_rename(folder: c_int, from: *const u8, length: usize, into: c_int, to: *const u8, size: usize) -> c_int;
     fn path_unlink_file(folder: c_int, path: *const u8, length: usize) -> c_int;
+    fn poll_oneoff(subscriptions: *const [i64; 6], events: *mut [i64; 4], count: usize, done: *mut usize) -> c_int;
     fn proc_exit(status: c_int) -> !;
 }
 
@@ -179,7 +181,6 @@ pub unsafe fn is_terminal(descriptor: c_int) -> bool {
 }
 
 pub unsafe fn now(clock: c_int) -> i64 {
-    const MONOTONIC: c_int = 1;
     let mut time = 0;
     // Browsers have no CPU clock: they fail or answer zero.
     let error = match clock_time_get(clock, 1, &mut time) {
@@ -187,6 +188,17 @@ pub unsafe fn now(clock: c_int) -> i64 {
         error => error,
     };
     checked(error, time)
+}
+
+pub unsafe fn sleep(nanoseconds: i64) -> i64 {
+    // A subscription to a clock: user data, tag, clock, timeout, precision and flags.
+    let subscription = [0, 0, MONOTONIC.into(), nanoseconds, 0, 0];
+    checked(poll_oneoff(&subscription, &mut [0; 4], 1, &mut 0), 0)
+}
+
+/// WASI runs one process.
+pub unsafe fn process_id() -> c_int {
+    1
 }
 
 pub unsafe fn exit(status: c_int) -> ! {

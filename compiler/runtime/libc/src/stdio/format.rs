@@ -37,7 +37,24 @@ pub struct Field<'a> {
     pub suffix: &'a [u8],
 }
 
+/// What the widths and precisions of text count.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Unit {
+    Byte,
+    Character,
+}
+
+impl Unit {
+    fn measure(self, text: &[u8]) -> usize {
+        match self {
+            Unit::Byte => text.len(),
+            Unit::Character => text.iter().filter(|&&byte| byte & 0xc0 != 0x80).count(),
+        }
+    }
+}
+
 pub struct Output<'a> {
+    unit: Unit,
     sink: &'a mut dyn FnMut(&[u8]),
     length: usize,
 }
@@ -79,14 +96,24 @@ impl Output<'_> {
 
     fn text(&mut self, conversion: &mut Conversion, body: &[u8]) {
         conversion.zero_padded = false;
+        conversion.width += body.len() - self.unit.measure(body);
         self.field(conversion, Field { body, ..Field::default() });
     }
 }
 
 /// Gives the formatted text to `sink` in pieces, and returns its length.
+pub unsafe fn format(sink: &mut dyn FnMut(&[u8]), template: *const c_char, arguments: Arguments) -> usize {
+    format_in(Unit::Byte, sink, template, arguments)
+}
+
 #[inline(never)]
-pub unsafe fn format(sink: &mut dyn FnMut(&[u8]), template: *const c_char, mut arguments: Arguments) -> usize {
-    let mut output = Output { sink, length: 0 };
+pub unsafe fn format_in(
+    unit: Unit,
+    sink: &mut dyn FnMut(&[u8]),
+    template: *const c_char,
+    mut arguments: Arguments,
+) -> usize {
+    let mut output = Output { unit, sink, length: 0 };
     let mut rest = bytes(template);
     while let Some(percent) = rest.iter().position(|&byte| byte == b'%') {
         output.put(&rest[..percent]);
@@ -219,7 +246,7 @@ unsafe fn string(output: &mut Output, mut conversion: Conversion, text: *const c
     let characters = text.cast::<u32>();
     let (mut count, mut length) = (0, 0);
     while length < limit && *characters.add(count) != 0 {
-        let longer = length + utf8(*characters.add(count), &mut [0; 4]).len();
+        let longer = length + output.unit.measure(utf8(*characters.add(count), &mut [0; 4]));
         if longer > limit {
             break;
         }

@@ -5,8 +5,10 @@ mod float;
 mod format;
 mod printf;
 mod scanf;
+mod wide;
 
 pub use file::flush_all;
+pub use format::format;
 pub use printf::vfprintf;
 
 use crate::global::Global;
