@@ -6,6 +6,7 @@ use crate::constant::Data;
 use crate::names::{Name, Names};
 use crate::types::{BitField, Member, Type, Types};
 use cranelift_entity::{PrimaryMap, entity_impl};
+use rustc_hash::FxHashSet;
 use terrace_source::Span;
 
 macro_rules! ids {
@@ -29,6 +30,8 @@ pub struct Unit {
     /// String literals as they lie in memory, with their terminators.
     pub strings: PrimaryMap<StringId, Vec<u8>>,
     lists: Vec<ExprId>,
+    /// The bodies of the loops that a `goto` or a `case` may enter.
+    pub entered_loops: FxHashSet<StmtId>,
     /// False once the program has used the `may_alias` attribute.
     pub strict_aliasing: bool,
     /// False in tinyC, where `const` objects may be written to.
@@ -83,6 +86,25 @@ pub struct Attributes {
     pub import_name: Option<Name>,
     /// The name in `asm("name")`.
     pub symbol: Option<Name>,
+    pub weak: bool,
+    pub alias: Option<Name>,
+    /// The priority; the lowest runs first.
+    pub constructor: Option<u16>,
+    /// The priority; the lowest runs last.
+    pub destructor: Option<u16>,
+    /// The function to call.
+    pub cleanup: Option<ExprId>,
+    /// The signed or floating type that `mode` names.
+    pub mode: Option<Type>,
+    pub format: Option<Format>,
+}
+
+/// Which argument is a `printf` or `scanf` template, and which is the first that it converts.
+#[derive(Clone, Copy)]
+pub struct Format {
+    pub scans: bool,
+    pub template: u8,
+    pub first: u8,
 }
 
 impl Attributes {
@@ -94,6 +116,13 @@ impl Attributes {
         self.import_module = other.import_module.or(self.import_module);
         self.import_name = other.import_name.or(self.import_name);
         self.symbol = other.symbol.or(self.symbol);
+        self.weak |= other.weak;
+        self.alias = other.alias.or(self.alias);
+        self.constructor = other.constructor.or(self.constructor);
+        self.destructor = other.destructor.or(self.destructor);
+        self.cleanup = other.cleanup.or(self.cleanup);
+        self.mode = other.mode.or(self.mode);
+        self.format = other.format.or(self.format);
     }
 }
 
@@ -286,6 +315,7 @@ impl Unit {
             initializers: PrimaryMap::new(),
             strings: PrimaryMap::new(),
             lists: Vec::new(),
+            entered_loops: FxHashSet::default(),
             strict_aliasing: true,
             enforces_const: dialect == Dialect::C,
         }

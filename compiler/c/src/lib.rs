@@ -10,6 +10,7 @@ mod lexer;
 mod literal;
 mod lower;
 mod names;
+mod origin;
 mod parse;
 mod preprocess;
 mod token;

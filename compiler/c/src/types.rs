@@ -157,6 +157,8 @@ pub struct Record {
     pub tag: Option<Name>,
     pub is_union: bool,
     pub is_complete: bool,
+    /// Whether a member, or a member of one, is `const`.
+    pub has_const: bool,
     /// Unnamed bit-fields are only padding, and are left out.
     pub members: Vec<Member>,
     /// The member that has, or as an anonymous record holds, each name.
@@ -221,7 +223,16 @@ impl Types {
 
     pub fn new_record(&mut self, tag: Option<Name>, is_union: bool) -> Type {
         let (members, by_name) = Default::default();
-        let id = self.records.push(Record { tag, is_union, is_complete: false, members, by_name, size: 0, align: 1 });
+        let id = self.records.push(Record {
+            tag,
+            is_union,
+            is_complete: false,
+            has_const: false,
+            members,
+            by_name,
+            size: 0,
+            align: 1,
+        });
         self.intern(TypeKind::Record(id))
     }
 
@@ -282,6 +293,16 @@ impl Types {
 
     pub fn record(&self, ty: Type) -> Option<&Record> {
         self.record_id(ty).map(|id| &self.records[id])
+    }
+
+    /// Whether all or part of an object of this type is `const`.
+    pub fn has_const(&self, ty: Type) -> bool {
+        match *self.kind(ty) {
+            _ if ty.qualifiers().contains(Qualifiers::CONST) => true,
+            TypeKind::Array(element, _) => self.has_const(element),
+            TypeKind::Record(id) => self.records[id].has_const,
+            TypeKind::Basic | TypeKind::Pointer(_) | TypeKind::Function(_) => false,
+        }
     }
 
     pub fn is_pointer(&self, ty: Type) -> bool {

@@ -2,7 +2,7 @@
 
 use terrace_c::{Dialect, Options};
 use terrace_ir::Target;
-use terrace_source::{Diagnostics, NoFiles, SourceMap};
+use terrace_source::{Diagnostics, Files, NoFiles, SourceMap};
 
 /// The `mlir` stage, or the first error.
 fn compile(text: &str) -> Result<String, String> {
@@ -42,6 +42,23 @@ fn a_program_cut_off_anywhere_is_an_error_and_no_panic() {
         assert!(cut < main + "int main".len() || outcome.is_err(), "cut at {cut}");
     }
     compile(&program).unwrap();
+}
+
+#[test]
+fn notes_lead_through_macros_and_includes() {
+    struct Header;
+    impl Files for Header {
+        fn read(&self, _: &str) -> Option<String> {
+            Some("#define HALF (1 % 2.0)\n\nint half = HALF;\n".to_owned())
+        }
+    }
+    let (target, mut sources, mut diagnostics) = (Target::Wasm32Wasi, SourceMap::default(), Diagnostics::default());
+    let file = sources.add("test.c", "\n#include \"half.h\"\n");
+    let tokens = terrace_c::preprocess(&file, target, &Options::default(), &Header, &mut sources, &mut diagnostics);
+    terrace_c::parse(tokens.unwrap(), target, Dialect::C, &mut sources, &mut diagnostics);
+    let error = &diagnostics.as_slice()[0];
+    let places = [error.span, error.notes[0].0, error.notes[1].0].map(|span| sources.file_and_line(span));
+    assert_eq!(places, ["half.h:3", "half.h:1", "test.c:2"]);
 }
 
 #[test]

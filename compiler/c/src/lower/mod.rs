@@ -86,7 +86,11 @@ impl<'a> Lowering<'a> {
 
     fn global(&mut self, id: GlobalId) -> Body {
         let (global, types, name) = (&self.unit.globals[id], &self.unit.types, self.symbol(id));
-        let linkage = if global.linkage == ast::Linkage::External { Linkage::Public } else { Linkage::Private };
+        let linkage = match global.linkage {
+            ast::Linkage::External if global.attributes.weak => Linkage::Weak,
+            ast::Linkage::External => Linkage::Public,
+            ast::Linkage::Internal | ast::Linkage::Inline => Linkage::Private,
+        };
         let data = match &global.definition {
             Definition::Function(function) => return function::define(self, id, function, linkage),
             Definition::Elsewhere if types.is_function(global.ty) => return self.header(id).declare(),

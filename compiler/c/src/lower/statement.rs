@@ -118,6 +118,13 @@ impl FunctionLowering<'_, '_> {
         self.checks.checked.truncate(always_checked.unwrap_or(0));
     }
 
+    /// A jump into a loop skips the checks before it, and can then reach all of the loop.
+    fn forget_checks_if_entered(&mut self, body: StmtId) {
+        if self.unit.entered_loops.contains(&body) {
+            self.checks.checked.fill(None);
+        }
+    }
+
     fn loop_body(&mut self, body: StmtId, exit: Block, next: Block) {
         let outer = (self.break_target.replace(exit), self.continue_target.replace(next));
         self.optionally(|this| this.statement(body));
@@ -125,6 +132,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn loop_statement(&mut self, condition: Option<ExprId>, step: Option<ExprId>, body: StmtId) {
+        self.forget_checks_if_entered(body);
         let (span, test, exit) = (self.b.span, self.b.new_block(&[]), self.b.new_block(&[]));
         self.continue_in(test);
         if let Some(condition) = condition {
@@ -144,6 +152,7 @@ impl FunctionLowering<'_, '_> {
     }
 
     fn do_statement(&mut self, body: StmtId, condition: ExprId) {
+        self.forget_checks_if_entered(body);
         let [start, test, exit] = [(); 3].map(|()| self.b.new_block(&[]));
         self.continue_in(start);
         self.loop_body(body, exit, test);

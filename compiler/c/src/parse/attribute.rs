@@ -1,13 +1,16 @@
 //! GNU and C23 attributes.
 
+use super::declarator::Declarator;
 use super::{Parse, Parser};
-use crate::ast::Attributes;
+use crate::ast::{Attributes, Format};
 use crate::names::Name;
 use crate::token::Kind;
+use crate::types::Type;
 
 const MAX_ALIGNMENT: i128 = 1 << 12;
 
-const HONOURED: &str = "aligned import_module import_name may_alias noinline noreturn packed";
+const HONOURED: &str = "alias aligned cleanup constructor destructor import_module import_name may_alias mode \
+    noinline noreturn packed weak";
 
 /// Hints and promises that a program means the same without.
 const HINTS: &str = "access alloc_align alloc_size always_inline artificial cdecl cold const deprecated \
@@ -17,8 +20,8 @@ const HINTS: &str = "access alloc_align alloc_size always_inline artificial cdec
     warn_unused_result warning";
 
 /// Ignoring these would change what a program does.
-const REFUSED: &str = "alias cleanup constructor destructor export_name ext_vector_type ifunc mode ms_abi ms_struct \
-    naked overloadable returns_twice scalar_storage_order section transparent_union vector_size weak weakref";
+const REFUSED: &str = "export_name ext_vector_type ifunc ms_abi ms_struct naked overloadable returns_twice \
+    scalar_storage_order section transparent_union vector_size weakref";
 
 fn plain(name: &str) -> &str {
     name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
@@ -68,6 +71,13 @@ impl Parser<'_> {
                 attributes.align = attributes.align.max(self.parenthesized(Self::alignment)?)
             }
             "aligned" => attributes.align = attributes.align.max(16),
+            "alias" => attributes.alias = Some(self.parenthesized(Self::string_as_name)?),
+            "cleanup" => attributes.cleanup = Some(self.parenthesized(|parser| parser.nested(Self::primary))?),
+            "constructor" => attributes.constructor = Some(self.priority()?),
+            "destructor" => attributes.destructor = Some(self.priority()?),
+            "format" => attributes.format = self.parenthesized(Self::format_attribute)?,
+            "mode" => attributes.mode = Some(self.parenthesized(Self::mode)?),
+            "weak" => attributes.weak = true,
             "import_module" => attributes.import_module = Some(self.parenthesized(Self::string_as_name)?),
             "import_name" => attributes.import_name = Some(self.parenthesized(Self::string_as_name)?),
             "may_alias" => self.unit.strict_aliasing = false,
@@ -84,6 +94,56 @@ impl Parser<'_> {
             self.skip_to_matching(Kind::RightParen);
         }
         Ok(())
+    }
+
+    fn priority(&mut self) -> Parse<u16> {
+        if !self.at(Kind::LeftParen) {
+            return Ok(u16::MAX);
+        }
+        let start = self.peek().span;
+        let priority = self.parenthesized(|parser| parser.nested(Self::integer_constant))?;
+        priority.try_into().or_else(|_| self.fail(self.span_from(start), "a priority must be from 0 to 65535"))
+    }
+
+    /// format: family "," template-position "," first-argument-position
+    fn format_attribute(&mut self) -> Parse<Option<Format>> {
+        let family = self.identifier("'printf' or 'scanf'")?;
+        let mut index = || {
+            self.expect(Kind::Comma)?;
+            Ok(u8::try_from(self.nested(Self::integer_constant)?).ok().and_then(|position| position.checked_sub(1)))
+        };
+        Ok(match (index()?, index()?, plain(self.spelling(family))) {
+            (Some(template), Some(first), family @ ("printf" | "scanf")) => {
+                Some(Format { scans: family == "scanf", template, first })
+            }
+            _ => None,
+        })
+    }
+
+    fn mode(&mut self) -> Parse<Type> {
+        let token = self.identifier("a mode")?;
+        Ok(match plain(self.spelling(token)) {
+            "QI" | "byte" => Type::SIGNED_CHAR,
+            "HI" => Type::SHORT,
+            "SI" => Type::INT,
+            "DI" if self.unit.types.size(Type::LONG) == 4 => Type::LONG_LONG,
+            "DI" | "word" | "pointer" => Type::LONG,
+            "TI" => Type::INT128,
+            "SF" => Type::FLOAT,
+            "DF" => Type::DOUBLE,
+            other => return self.fail(token.span, format!("the mode '{other}' is not supported yet")),
+        })
+    }
+
+    /// Gives a declarator the attributes of its specifiers, and applies the one that changes its type.
+    pub(super) fn add_attributes(&mut self, declarator: &mut Declarator, shared: Attributes) {
+        declarator.attributes.merge(shared);
+        let (Some(mode), ty) = (declarator.attributes.mode, declarator.ty) else { return };
+        if !ty.is_arithmetic() || ty.is_float() != mode.is_float() {
+            return self.error(declarator.span, format!("this mode does not suit '{}'", self.unit.describe(ty)));
+        }
+        declarator.ty =
+            self.unit.types.qualified(if ty.is_signed() { mode } else { mode.to_unsigned() }, ty.qualifiers());
     }
 
     /// The operand of `_Alignas` or `aligned`.

@@ -1,5 +1,6 @@
 //! `__builtin_` names. Those not listed here are the library function of the same name.
 
+use super::atomic::{Atomic, atomic};
 use super::conversion::Purpose;
 use super::{Parse, Parser};
 use crate::ast::{Attributes, BinaryOp, Builtin, ExprId, ExprKind, Linkage};
@@ -16,6 +17,7 @@ enum Form {
     System(Os, &'static [Type], Type),
     Float(f64, Type),
     Overflow(BinaryOp),
+    Atomic(Atomic),
     Alloca,
     ChooseExpr,
     ConstantP,
@@ -29,7 +31,7 @@ enum Form {
 }
 
 fn form(name: &str) -> Option<Form> {
-    let name = name.strip_prefix("__builtin_")?;
+    let Some(name) = name.strip_prefix("__builtin_") else { return atomic(name).map(Form::Atomic) };
     let width: &[Type] = match name.len() - name.trim_end_matches('l').len() {
         0 => &[Type::UNSIGNED],
         1 => &[Type::UNSIGNED_LONG],
@@ -130,6 +132,7 @@ impl Parser<'_> {
                 types.iter().all(|&ty| ty.is_integer() && self.unit.types.size(ty) <= 8).then_some(())?;
                 self.operation(Builtin::Overflow(op), &operands, Type::BOOL, span)
             }
+            (Form::Atomic(atomic), _) => self.atomic_call(atomic, arguments, span)?,
             (Form::Alloca, &[size]) => {
                 let (size, ty) =
                     (self.assignable(size, Type::SIZE, Purpose::Argument(0)), self.unit.types.pointer_to(Type::VOID));

@@ -35,6 +35,9 @@ impl Parser<'_> {
                 None => self.extra_argument(*argument),
             };
         }
+        if signature.variadic {
+            self.check_format(callee, &arguments);
+        }
         let result =
             if signature.result == Type::VOID { Type::VOID } else { self.require_complete(signature.result, span) };
         let arguments = self.unit.add_list(&arguments);
@@ -109,6 +112,7 @@ impl Parser<'_> {
             ("__builtin_va_list", va_list),
             ("FILE", Type::VOID),
             ("wchar_t", Type::INT),
+            ("wint_t", Type::UNSIGNED),
             ("time_t", Type::LONG_LONG),
         ] {
             self.scopes.bind(self.unit.names.intern(name), Entity::Typedef(ty), Span::NONE);

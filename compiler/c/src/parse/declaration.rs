@@ -1,5 +1,6 @@
 //! Declarations of objects, functions and typedefs, and how repeated ones link up.
 
+use super::cleanup::Guarded;
 use super::declarator::Declarator;
 use super::scope::Entity;
 use super::specifier::{Specifiers, Storage};
@@ -45,7 +46,7 @@ impl Parser<'_> {
                 declarator.attributes.symbol = Some(self.parenthesized(Self::string_as_name)?);
                 self.attributes(&mut declarator.attributes)?;
             }
-            declarator.attributes.merge(specifiers.attributes);
+            self.add_attributes(&mut declarator, specifiers.attributes);
             let is_old_style =
                 declarator.parameters.as_ref().is_some_and(|list| !list.has_prototype && !list.locals.is_empty());
             if (declarator.parameters.is_some() && self.at(Kind::LeftBrace)) || (is_old_style && self.at_declaration())
@@ -118,8 +119,9 @@ impl Parser<'_> {
             initializer = Some(items);
         }
         self.unit.locals[local].ty = self.require_complete(ty, span);
-        if self.unit.types.is_variable(ty) {
-            self.state().open_arrays.push(local);
+        let cleanup = declarator.attributes.cleanup.map(|function| self.cleanup_call(function, local, span));
+        if self.unit.types.is_variable(ty) || cleanup.is_some() {
+            self.state().guarded.push(Guarded { local, cleanup });
         }
         Ok(self.stmt(StmtKind::Declare(local, initializer), self.span_from(span)))
     }
@@ -190,7 +192,7 @@ impl Parser<'_> {
             Data::default()
         });
         data.size = self.unit.types.size(ty).max(self.initializer_end(items));
-        let constant = self.known_constant(ty, items);
+        let constant = self.known_constant(ty, items).filter(|_| !self.unit.globals[global].attributes.weak);
         let global = &mut self.unit.globals[global];
         (global.ty, global.constant, global.definition) = (ty, constant, Definition::Object(items, data));
     }

@@ -204,7 +204,8 @@ impl Parser<'_> {
             return self.expected("the type of a parameter");
         }
         let specifiers = self.specifiers()?;
-        let declarator = self.declarator(specifiers.ty)?;
+        let mut declarator = self.declarator(specifiers.ty)?;
+        self.add_attributes(&mut declarator, specifiers.attributes);
         Ok((declarator.name, declarator.span, self.parameter_type(declarator.ty)))
     }
 

@@ -1,12 +1,13 @@
 //! Function definitions, and the labels inside them.
 
+use super::cleanup::Guarded;
 use super::declarator::{Declarator, Parameters};
 use super::scope::Entity;
 use super::specifier::{Specifiers, Storage};
 use super::statement::Switch;
 use super::{Parse, Parser};
 use crate::Dialect;
-use crate::ast::{Definition, Function, Global, GlobalId, Label, LabelId, Local, LocalId, StmtKind};
+use crate::ast::{Definition, Function, Global, GlobalId, Label, LabelId, Local, StmtId, StmtKind};
 use crate::names::Name;
 use crate::token::{Kind, Token};
 use crate::types::{Signature, Type};
@@ -28,20 +29,28 @@ pub struct FunctionState {
     pub name: Name,
     pub result: Type,
     pub variadic: bool,
-    pub loops: u32,
+    /// The length of `guarded` at the start of the innermost loop, and of the innermost loop or `switch`.
+    pub continue_depth: Option<usize>,
+    pub break_depth: Option<usize>,
+    pub defined_labels: usize,
     pub switches: Vec<Switch>,
-    /// The variable-length arrays now in scope.
-    pub open_arrays: Vec<LocalId>,
+    /// Those now in scope.
+    pub guarded: Vec<Guarded>,
     labels: FxHashMap<Name, NamedLabel>,
-    /// Each use of a label, with the arrays in scope if it is a `goto`.
-    uses: Vec<(Token, Option<Vec<LocalId>>)>,
+    /// Each use of a label, with its `goto` if it has one.
+    uses: Vec<(Token, Option<Goto>)>,
     addressed_labels: Vec<LabelId>,
+}
+
+struct Goto {
+    stmt: StmtId,
+    guarded: Vec<Guarded>,
 }
 
 struct NamedLabel {
     id: LabelId,
-    /// Where it is defined, and the innermost variable-length array in scope there.
-    place: Option<(Span, Option<LocalId>)>,
+    /// Where it is defined, and the innermost guarded variable in scope there.
+    place: Option<(Span, Option<Guarded>)>,
     address: Option<u32>,
 }
 
@@ -131,9 +140,11 @@ impl Parser<'_> {
             name,
             result,
             variadic: signature.variadic,
-            loops: 0,
+            continue_depth: None,
+            break_depth: None,
+            defined_labels: 0,
             switches: Vec::new(),
-            open_arrays: Vec::new(),
+            guarded: Vec::new(),
             labels: FxHashMap::default(),
             uses: Vec::new(),
             addressed_labels: Vec::new(),
@@ -144,6 +155,7 @@ impl Parser<'_> {
         parsed?;
         self.scopes.leave();
         self.check_label_uses(&state);
+        items.extend(self.cleanups(&state.guarded));
         let body = self.stmt(StmtKind::Block(items.into()), self.span_from(self.tokens[start].span));
         let function = Function { parameters: parameters.locals, body, addressed_labels: state.addressed_labels };
         self.unit.globals[global].definition = Definition::Function(function);
@@ -162,17 +174,20 @@ impl Parser<'_> {
     }
 
     pub(super) fn define_label(&mut self, token: Token) -> LabelId {
-        let array = self.state().open_arrays.last().copied();
-        if let Some((earlier, _)) = self.named_label(token.name).place.replace((token.span, array)) {
+        let innermost = self.state().guarded.last().copied();
+        self.state().defined_labels += 1;
+        if let Some((earlier, _)) = self.named_label(token.name).place.replace((token.span, innermost)) {
             self.clash(token.span, format!("the label '{}' is defined twice", self.spelling(token)), earlier);
         }
         self.named_label(token.name).id
     }
 
-    pub(super) fn goto_label(&mut self, token: Token) -> LabelId {
-        let state = self.state();
-        state.uses.push((token, Some(state.open_arrays.clone())));
-        self.named_label(token.name).id
+    /// The cleanups that a `goto` needs are put in once its label is known.
+    pub(super) fn goto_label(&mut self, token: Token) -> StmtKind {
+        let (label, guarded) = (self.named_label(token.name).id, self.state().guarded.clone());
+        let (stmt, is_plain) = (self.stmt(StmtKind::Goto(label), token.span), guarded.is_empty());
+        self.state().uses.push((token, Some(Goto { stmt, guarded })));
+        if is_plain { StmtKind::Goto(label) } else { StmtKind::Block([stmt].into()) }
     }
 
     /// `&&label`: the label, and the number that stands for its address.
@@ -186,13 +201,19 @@ impl Parser<'_> {
     }
 
     fn check_label_uses(&mut self, state: &FunctionState) {
-        for (token, arrays) in &state.uses {
-            match (state.labels[&token.name].place, arrays) {
+        for (token, goto) in &state.uses {
+            let label = &state.labels[&token.name];
+            match (label.place, goto) {
                 (None, _) => self.error(token.span, format!("this function has no label '{}'", self.spelling(*token))),
-                (Some((_, Some(array))), Some(arrays)) if !arrays.contains(&array) => {
-                    self.error(token.span, "this jump enters the scope of a variable-length array");
+                (Some((_, Some(variable))), Some(goto)) if !goto.guarded.contains(&variable) => {
+                    self.error(token.span, format!("this jump enters the scope of {}", variable.describe()));
                 }
-                _ => {}
+                (Some((_, innermost)), Some(Goto { stmt, guarded })) => {
+                    let kept = guarded.iter().position(|&variable| Some(variable) == innermost).map_or(0, |at| at + 1);
+                    let cleanups = self.cleanups(&guarded[kept..]);
+                    self.unit.stmts[*stmt].kind = self.leave_by(StmtKind::Goto(label.id), cleanups, token.span);
+                }
+                (Some(_), None) => {}
             }
         }
     }

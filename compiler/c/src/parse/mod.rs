@@ -3,15 +3,19 @@
 //! A syntax error abandons the statement or declaration that holds it, and parsing resumes at the next one. A type
 //! error gives an expression of [`Type::ERROR`], which later checks accept silently.
 
+mod atomic;
 mod attribute;
 mod builtin;
 mod call;
+mod cleanup;
 mod conversion;
 mod declaration;
 mod declarator;
 mod expression;
+mod format;
 mod function;
 mod initializer;
+mod linking;
 mod operator;
 mod primary;
 mod record;
@@ -39,6 +43,7 @@ pub fn parse(
     sources: &mut SourceMap,
     diagnostics: &mut Diagnostics,
 ) -> Option<Unit> {
+    let reported = diagnostics.as_slice().len();
     let mut parser = Parser {
         unit: Unit::new(input.names, Types::new(target), dialect, input.tokens.len() / 2),
         tokens: input.tokens,
@@ -57,6 +62,7 @@ pub fn parse(
         depth: 0,
     };
     parser.translation_unit();
+    input.origins.explain(parser.diagnostics, reported, parser.sources);
     (!parser.diagnostics.has_errors()).then_some(parser.unit)
 }
 
@@ -102,6 +108,9 @@ impl Parser<'_> {
             self.recovering(|parser| parser.function_body(body));
         }
         self.finish_tentative_definitions();
+        if !self.diagnostics.has_errors() {
+            self.apply_link_attributes();
+        }
     }
 
     fn peek(&self) -> Token {
@@ -308,6 +317,20 @@ impl Parser<'_> {
         let variable = self.expr(ExprKind::Local(local), ty, span);
         self.note_change(variable, Changes::ByAssignment);
         (local, self.expr(ExprKind::Assign(variable, value), ty, span))
+    }
+
+    /// A hidden variable that holds the value of `expr` once `effects` have run.
+    fn held(&mut self, expr: ExprId, effects: &mut Vec<ExprId>) -> ExprId {
+        let value = self.value(expr);
+        let Expr { kind, ty, span } = self.unit.exprs[value];
+        match kind {
+            ExprKind::Error | ExprKind::Int(_) | ExprKind::Float(_) => return value,
+            _ if ty == Type::VOID => return self.unfit(value, "a value is needed here"),
+            _ => {}
+        }
+        let (local, store) = self.save(value);
+        effects.push(store);
+        self.expr(ExprKind::Local(local), ty, span)
     }
 
     fn note_change(&mut self, target: ExprId, changes: Changes) {

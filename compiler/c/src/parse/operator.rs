@@ -277,6 +277,9 @@ impl Parser<'_> {
             _ if ty.qualifiers().contains(Qualifiers::CONST) && self.unit.enforces_const => {
                 "this is const, so it cannot be changed"
             }
+            _ if self.unit.types.has_const(ty) && self.unit.enforces_const => {
+                "this has a const member, so it cannot be assigned to"
+            }
             _ => return true,
         };
         self.error(span, problem);

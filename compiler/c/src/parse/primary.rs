@@ -49,7 +49,7 @@ impl Parser<'_> {
             let units: Vec<u32> = self.name(function.name).bytes().map(u32::from).collect();
             return Ok(self.string(&units, Type::CHAR, token.span));
         }
-        if spelling.starts_with("__builtin_") {
+        if spelling.starts_with("__builtin_") || super::atomic::atomic(spelling).is_some() {
             return self.nested(|parser| parser.builtin(token));
         }
         if self.at(Kind::LeftParen) {
@@ -110,12 +110,16 @@ impl Parser<'_> {
         if self.function.is_none() {
             return self.fail(start, "a statement expression must be inside a function");
         }
-        let mut items = self.parenthesized(|parser| parser.scoped(Self::block_items))?;
-        let value = items.last().and_then(|&last| match self.unit.stmts[last].kind {
+        let (mut items, mut cleanups) = self.parenthesized(|parser| parser.scoped_apart(Self::block_items))?;
+        let mut value = items.last().and_then(|&last| match self.unit.stmts[last].kind {
             StmtKind::Expr(value) => Some(value),
             _ => None,
         });
         items.truncate(items.len() - usize::from(value.is_some()));
+        if !cleanups.is_empty() {
+            value = value.and_then(|value| self.compute_before(value, &mut cleanups));
+            items.extend(cleanups);
+        }
         let span = self.span_from(start);
         let block = self.stmt(StmtKind::Block(items.into()), span);
         Ok(self.expr(ExprKind::Statements(block, value), value.map_or(Type::VOID, |value| self.type_of(value)), span))

@@ -109,7 +109,7 @@ impl Parser<'_> {
                 return self.expected("the name of a member");
             }
             self.attributes(&mut declarator.attributes)?;
-            declarator.attributes.merge(specifiers.attributes);
+            self.add_attributes(&mut declarator, specifiers.attributes);
             let (name, span, ty, attributes) = (declarator.name, declarator.span, declarator.ty, declarator.attributes);
             fields.push(Field { name, span, ty, width, attributes });
             if !self.eat(Kind::Comma) {
@@ -191,7 +191,17 @@ impl Parser<'_> {
             }
         }
         let size = end_bit.div_ceil(8).next_multiple_of(record_align.into()).try_into().unwrap_or(u64::MAX);
-        Record { tag, is_union, is_complete: true, members, by_name: FxHashMap::default(), size, align: record_align }
+        let has_const = fields.iter().any(|field| types.has_const(field.ty));
+        Record {
+            tag,
+            is_union,
+            is_complete: true,
+            has_const,
+            members,
+            by_name: FxHashMap::default(),
+            size,
+            align: record_align,
+        }
     }
 
     fn index_members(&mut self, members: &[Member]) -> FxHashMap<Name, u32> {

@@ -198,7 +198,8 @@ impl Parser<'_> {
             return self.expected("a type");
         }
         let specifiers = self.nested(Self::specifiers)?;
-        let declarator = self.declarator(specifiers.ty)?;
+        let mut declarator = self.declarator(specifiers.ty)?;
+        self.add_attributes(&mut declarator, specifiers.attributes);
         match declarator.name {
             Some(_) => self.fail(declarator.span, "expected only a type here, with no name"),
             None => Ok(declarator.ty),

@@ -15,7 +15,7 @@ pub struct Switch {
     /// The highest value and the place of each case, by its lowest value.
     cases: BTreeMap<i128, (i128, Span)>,
     default: Option<Span>,
-    open_arrays: usize,
+    guarded: usize,
 }
 
 impl Parser<'_> {
@@ -42,12 +42,22 @@ impl Parser<'_> {
 
     /// Runs `rule` in a new scope, and gives the statements that it adds.
     pub(super) fn scoped(&mut self, rule: impl FnOnce(&mut Self, &mut Vec<StmtId>) -> Parse<()>) -> Parse<Vec<StmtId>> {
-        let (mut items, open_arrays) = (Vec::new(), self.state().open_arrays.len());
+        let (mut items, cleanups) = self.scoped_apart(rule)?;
+        items.extend(cleanups);
+        Ok(items)
+    }
+
+    /// Likewise, but gives the cleanups that end the scope separately.
+    pub(super) fn scoped_apart(
+        &mut self,
+        rule: impl FnOnce(&mut Self, &mut Vec<StmtId>) -> Parse<()>,
+    ) -> Parse<(Vec<StmtId>, Vec<StmtId>)> {
+        let (mut items, guarded) = (Vec::new(), self.state().guarded.len());
         self.scopes.enter();
         rule(self, &mut items)?;
         self.scopes.leave();
-        self.state().open_arrays.truncate(open_arrays);
-        Ok(items)
+        let ended = self.state().guarded.split_off(guarded);
+        Ok((items, self.cleanups(&ended)))
     }
 
     fn statement(&mut self) -> Parse<StmtId> {
@@ -89,20 +99,24 @@ impl Parser<'_> {
             Kind::Semicolon => Ok(StmtKind::Block(Box::default())),
             Kind::Do => self.do_statement(),
             Kind::Goto => self.goto_statement(),
-            Kind::Return => self.return_statement(),
+            Kind::Return => {
+                let (jump, cleanups) = (self.return_statement()?, self.cleanups_after(0));
+                Ok(self.leave_by(jump, cleanups, token.span))
+            }
             Kind::Asm => self.asm_statement(),
             Kind::Break | Kind::Continue => {
                 self.bump();
                 let (is_break, state) = (token.kind == Kind::Break, self.state());
-                if state.loops == 0 && (!is_break || state.switches.is_empty()) {
+                let Some(kept) = (if is_break { state.break_depth } else { state.continue_depth }) else {
                     let message = if is_break {
                         "'break' is not inside a loop or switch"
                     } else {
                         "'continue' is not inside a loop"
                     };
-                    self.error(token.span, message);
-                }
-                Ok(if is_break { StmtKind::Break } else { StmtKind::Continue })
+                    return self.fail(token.span, message);
+                };
+                let cleanups = self.cleanups_after(kept);
+                Ok(self.leave_by(if is_break { StmtKind::Break } else { StmtKind::Continue }, cleanups, token.span))
             }
             Kind::Else => self.fail(token.span, "this 'else' has no 'if'"),
             _ => self.expression_value().map(StmtKind::Expr),
@@ -130,9 +144,27 @@ impl Parser<'_> {
     }
 
     fn loop_body(&mut self) -> Parse<StmtId> {
-        self.state().loops += 1;
+        let (entries, depth) = (self.entries(), self.state().guarded.len());
+        let outer = self.state().continue_depth.replace(depth);
+        let body = self.breakable_body();
+        self.state().continue_depth = outer;
+        if self.entries() != entries {
+            self.unit.entered_loops.extend(body.as_ref().ok());
+        }
+        body
+    }
+
+    /// How many labels so far can be jumped to from outside the present statement.
+    fn entries(&mut self) -> usize {
+        let state = self.state();
+        state.defined_labels + state.switches.last().map_or(0, |switch| switch.labels.len())
+    }
+
+    fn breakable_body(&mut self) -> Parse<StmtId> {
+        let depth = self.state().guarded.len();
+        let outer = self.state().break_depth.replace(depth);
         let body = self.body();
-        self.state().loops -= 1;
+        self.state().break_depth = outer;
         body
     }
 
@@ -176,15 +208,9 @@ impl Parser<'_> {
         self.bump();
         let value = self.parenthesized(Self::expression)?;
         let value = self.integer(value, "'switch' needs an integer");
-        let (ty, open_arrays) = (self.type_of(value), self.state().open_arrays.len());
-        self.state().switches.push(Switch {
-            ty,
-            labels: Vec::new(),
-            cases: BTreeMap::new(),
-            default: None,
-            open_arrays,
-        });
-        let body = self.body();
+        let (ty, guarded) = (self.type_of(value), self.state().guarded.len());
+        self.state().switches.push(Switch { ty, labels: Vec::new(), cases: BTreeMap::new(), default: None, guarded });
+        let body = self.breakable_body();
         let labels = self.state().switches.pop().expect("it was pushed above").labels.into();
         Ok(StmtKind::Switch { value, body: body?, labels })
     }
@@ -237,8 +263,8 @@ impl Parser<'_> {
         if let Some(earlier) = earlier.filter(|_| switch.ty != Type::ERROR) {
             self.clash(span, "this switch already has that label".to_owned(), earlier);
         }
-        if self.state().open_arrays.len() > switch.open_arrays {
-            self.error(span, "this label is in the scope of a variable-length array, but its switch is not");
+        if let Some(variable) = self.state().guarded.get(switch.guarded).copied() {
+            self.error(span, format!("this label is in the scope of {}, but its switch is not", variable.describe()));
         }
         let label = self.unit.labels.push(range.map_or(Label::Default, |(low, high)| Label::Case(low, high)));
         switch.labels.push(label);
@@ -250,11 +276,14 @@ impl Parser<'_> {
     fn goto_statement(&mut self) -> Parse<StmtKind> {
         self.bump();
         if !self.eat(Kind::Star) {
-            return self.identifier("a label").map(|name| StmtKind::Goto(self.goto_label(name)));
+            return self.identifier("a label").map(|name| self.goto_label(name));
         }
         let address = self.expression_value()?;
         if !self.unit.types.is_pointer(self.type_of(address)) {
             self.unfit(address, "'goto *' needs a pointer");
+        }
+        if !self.cleanups_after(0).is_empty() {
+            self.error(self.span_of(address), "'goto *' cannot run the cleanups of the variables in scope");
         }
         Ok(StmtKind::GotoAddress(address))
     }
@@ -278,28 +307,46 @@ impl Parser<'_> {
         Ok(StmtKind::Return(Some(value)))
     }
 
-    /// asm-statement: "asm" qualifier* "(" string (":" (string ["(" expression ")"]),*)* ")"
+    /// asm-statement: "asm" qualifier* "(" string (":" (["[" name "]"] string ["(" expression ")"]),*)* ")"
     ///
-    /// With an empty template, all that is left to do is to evaluate the operands.
+    /// With an empty template, all that is left to do is to evaluate the operands, and to copy
+    /// each input whose constraint is a number to the output that it matches.
     fn asm_statement(&mut self) -> Parse<StmtKind> {
         let span = self.bump().span;
         while self.eat(Kind::Volatile) || self.eat(Kind::Inline) {}
         if !self.eat(Kind::LeftParen) || !self.string_as_text()?.trim().is_empty() {
             return self.fail(span, "inline assembly is not supported");
         }
-        let mut operands = Vec::new();
+        let (mut operands, mut unmatched, mut copies, mut effects) = (Vec::new(), Vec::new(), Vec::new(), Vec::new());
         while !self.eat(Kind::RightParen) {
             if self.eat(Kind::Colon) || self.eat(Kind::Comma) {
                 continue;
             }
-            if self.string_as_text()?.starts_with(|c: char| c.is_ascii_digit()) {
-                return self.fail(span, "inline assembly with matching constraints is not supported");
+            if self.at(Kind::LeftBracket) {
+                self.skip_to_matching(Kind::RightBracket);
             }
-            if self.at(Kind::LeftParen) {
-                operands.push(self.parenthesized(Self::expression_value)?);
+            let constraint = self.string_as_text()?;
+            if !self.at(Kind::LeftParen) {
+                continue;
             }
+            let operand = self.parenthesized(Self::expression)?;
+            match constraint.parse().ok().and_then(|index: usize| operands.get(index).copied()) {
+                Some(output) => copies.push((output, self.held(operand, &mut effects))),
+                None if constraint.contains(|c: char| c.is_ascii_digit() || c == '[') => {
+                    return self.fail(span, format!("the constraint '{constraint}' is not supported"));
+                }
+                None => unmatched.push(operand),
+            }
+            operands.push(operand);
         }
-        let operands = self.unit.add_list(&operands);
-        Ok(StmtKind::Expr(self.expr(ExprKind::Comma(operands), Type::VOID, span)))
+        for operand in unmatched.into_iter().filter(|&operand| copies.iter().all(|copy| copy.0 != operand)) {
+            effects.push(self.value(operand));
+        }
+        for (output, input) in copies {
+            let input = self.cast(input, self.type_of(output), span);
+            effects.push(self.assign(output, input));
+        }
+        let effects = self.unit.add_list(&effects);
+        Ok(StmtKind::Expr(self.expr(ExprKind::Comma(effects), Type::VOID, span)))
     }
 }

@@ -106,6 +106,7 @@ impl Preprocessor<'_> {
                 None => return true,
             },
         };
+        self.output.origins.expand(token.span, definition.span);
         let mut result = self.substitute(&definition, &definition.body, &mut arguments, token.span);
         result.retain(|token| token.kind != Kind::Placemarker);
         self.account_for(result.len() + 1, token.span);

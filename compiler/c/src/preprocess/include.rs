@@ -33,6 +33,9 @@ impl Preprocessor<'_> {
         }
         if let Header { file, once: false } = &self.loaded[&path] {
             let file = file.clone();
+            if file.base > span.start {
+                self.output.origins.include(file.base, span);
+            }
             self.account_for(file.text.len() / 16 + 16, span);
             self.includers.push(std::mem::replace(&mut self.current, OpenFile::new(file)));
         }

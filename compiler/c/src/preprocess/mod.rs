@@ -15,6 +15,7 @@ pub use print::print;
 use crate::Options;
 use crate::lexer::Lexer;
 use crate::names::{Name, Names};
+use crate::origin::Origins;
 use crate::token::{Kind, Token};
 use cranelift_entity::SecondaryMap;
 use rustc_hash::FxHashMap;
@@ -36,6 +37,7 @@ pub struct Preprocessed {
     prelude_length: usize,
     /// What `#pragma pack` asks for, from each token index on.
     pub(crate) packing: Vec<(usize, Option<u64>)>,
+    pub(crate) origins: Origins,
     /// False if a missing header or `#error` cut the work short, so that parsing would only echo that error.
     complete: bool,
 }
@@ -48,7 +50,7 @@ pub fn preprocess(
     sources: &mut SourceMap,
     diagnostics: &mut Diagnostics,
 ) -> Option<Preprocessed> {
-    let mut names = Names::new();
+    let (mut names, reported) = (Names::new(), diagnostics.as_slice().len());
     let prelude = sources.add(PRELUDE, &predefined::prelude(target, options));
     let mut preprocessor = Preprocessor {
         variadic_arguments: names.intern("__VA_ARGS__"),
@@ -58,6 +60,7 @@ pub fn preprocess(
             names,
             prelude_length: 0,
             packing: Vec::new(),
+            origins: Origins::default(),
             complete: true,
         },
         options,
@@ -80,6 +83,7 @@ pub fn preprocess(
     };
     preprocessor.define_dynamic_macros();
     preprocessor.run();
+    preprocessor.output.origins.explain(preprocessor.diagnostics, reported, preprocessor.sources);
     preprocessor.output.complete.then_some(preprocessor.output)
 }
 
