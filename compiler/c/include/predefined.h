@@ -5,7 +5,6 @@
 #define __STDC_VERSION__ 201710L
 #define __STDC_UTF_16__ 1
 #define __STDC_UTF_32__ 1
-#define __STDC_NO_COMPLEX__ 1
 #define __STDC_NO_THREADS__ 1
 #define __DATE__ "Jan  1 1970"
 #define __TIME__ "00:00:00"

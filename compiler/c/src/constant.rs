@@ -106,6 +106,25 @@ impl Unit {
         Some(self.fit(value, expr.ty))
     }
 
+    /// The real and imaginary parts of a constant of complex type.
+    pub fn complex_constant(&self, expr: ExprId) -> Option<[f64; 2]> {
+        let part = self.types.complex_part(self.type_of(expr))?;
+        match self.exprs[expr].kind {
+            ExprKind::Convert(operand) => self.complex_constant(operand),
+            ExprKind::CompoundLiteral(_, items) => {
+                let mut parts = [0.0; 2];
+                for item in &self.initializers[items] {
+                    let Constant::Float(value) = self.constant(item.value.filter(|_| item.ty.is(part))?)? else {
+                        return None;
+                    };
+                    parts[usize::from(item.offset != 0)] = value;
+                }
+                Some(parts)
+            }
+            _ => None,
+        }
+    }
+
     fn count_bits(&self, builtin: Builtin, operand: ExprId) -> Option<Constant> {
         let (value, unused) = (self.integer_constant(operand)? as u128, 128 - self.types.bits(self.type_of(operand)));
         Some(Constant::Int(match builtin {
@@ -214,6 +233,10 @@ impl Unit {
                     data.pointers
                         .extend(source.pointers.iter().map(|(offset, &address)| (item.offset + offset, address)));
                 }
+                _ if let Some(parts) = self.complex_constant(value) => {
+                    data.write_float(item.offset, size / 2, parts[0]);
+                    data.write_float(item.offset + size / 2, size / 2, parts[1]);
+                }
                 (_, Some(bits)) => {
                     let (number, mut unit) = (self.integer_constant(value).ok_or(value)?, [0; 16]);
                     let old = data.bytes.get(item.offset as usize..).unwrap_or_default();
@@ -225,10 +248,7 @@ impl Unit {
                 (_, None) => match self.constant(value).ok_or(value)? {
                     Constant::Int(0) => data.write(item.offset, size, &[]),
                     Constant::Int(number) => data.write(item.offset, size, &number.to_le_bytes()),
-                    Constant::Float(number) if size == 4 => {
-                        data.write(item.offset, size, &(number as f32).to_le_bytes())
-                    }
-                    Constant::Float(number) => data.write(item.offset, size, &number.to_le_bytes()),
+                    Constant::Float(number) => data.write_float(item.offset, size, number),
                     Constant::Address(address) => {
                         data.write(item.offset, size, &[0; 8]);
                         data.pointers.insert(item.offset, address);
@@ -241,6 +261,11 @@ impl Unit {
 }
 
 impl Data {
+    fn write_float(&mut self, offset: u64, size: u64, number: f64) {
+        let bits = if size == 4 { (number as f32).to_bits().into() } else { number.to_bits() };
+        self.write(offset, size, &bits.to_le_bytes());
+    }
+
     /// Replaces `size` bytes with `bytes`, cut or padded with zeros.
     fn write(&mut self, offset: u64, size: u64, bytes: &[u8]) {
         while let Some((&covered, _)) = self.pointers.range(offset..offset + size).next() {

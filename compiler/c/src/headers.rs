@@ -14,11 +14,11 @@ const HEADERS: &[(&str, &str)] = headers! {
     "stddef.h" "stdio.h" "stdlib.h" "string.h" "math.h" "stdint.h" "stdarg.h" "stdbool.h" "limits.h" "ctype.h"
     "assert.h" "time.h" "errno.h" "float.h" "inttypes.h" "setjmp.h" "unistd.h" "fcntl.h" "strings.h" "alloca.h"
     "iso646.h" "stdalign.h" "stdnoreturn.h" "malloc.h" "memory.h" "sys/time.h" "sys/types.h" "locale.h"
-    "signal.h" "wchar.h" "wctype.h" "uchar.h" "getopt.h" "stdatomic.h"
+    "signal.h" "wchar.h" "wctype.h" "uchar.h" "getopt.h" "stdatomic.h" "complex.h"
 };
 
 /// Standard headers that the runtime has no library for.
-const PLANNED: &[&str] = &["complex.h", "fenv.h", "pthread.h", "tgmath.h", "threads.h"];
+const PLANNED: &[&str] = &["fenv.h", "pthread.h", "tgmath.h", "threads.h"];
 
 pub fn text(name: &str) -> Option<&'static str> {
     HEADERS.iter().find(|header| header.0 == name).map(|header| header.1)

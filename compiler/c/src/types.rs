@@ -152,7 +152,7 @@ pub struct Signature {
 pub struct RecordId(u32);
 entity_impl!(RecordId);
 
-/// A structure or union.
+/// A structure, a union or a complex type.
 pub struct Record {
     pub tag: Option<Name>,
     pub is_union: bool,
@@ -196,12 +196,14 @@ pub struct Types {
     pub records: PrimaryMap<RecordId, Record>,
     entries: Vec<Entry>,
     interned: FxHashMap<TypeKind, Type>,
+    /// Each complex type so far, and the type of its parts.
+    complex: Vec<(Type, Type)>,
 }
 
 impl Types {
     pub fn new(target: Target) -> Types {
         let entries = BASIC.iter().map(|_| Entry { kind: TypeKind::Basic, depth: 0 }).collect();
-        Types { target, records: PrimaryMap::new(), entries, interned: FxHashMap::default() }
+        Types { target, records: PrimaryMap::new(), entries, interned: FxHashMap::default(), complex: Vec::new() }
     }
 
     pub fn intern(&mut self, kind: TypeKind) -> Type {
@@ -241,6 +243,24 @@ impl Types {
         let ty = self.intern(TypeKind::Record(id));
         self.entries[ty.index()].depth = deepest + 1;
         self.records[id] = record;
+    }
+
+    /// A structure of two nameless members.
+    pub fn complex(&mut self, part: Type) -> Type {
+        if let Some(known) = self.complex.iter().find(|known| known.1 == part) {
+            return known.0;
+        }
+        let (ty, align) = (self.new_record(None, false), self.size(part));
+        let members =
+            [0, align].map(|offset| Member { name: None, span: Span::NONE, ty: part, offset, align, bits: None });
+        let record = self.records.last_mut().expect("it was just made").1;
+        (record.members, record.size, record.align, record.is_complete) = (members.into(), 2 * align, align, true);
+        self.complex.push((ty, part));
+        ty
+    }
+
+    pub fn complex_part(&self, ty: Type) -> Option<Type> {
+        self.complex.iter().find(|known| known.0.is(ty)).map(|known| known.1)
     }
 
     pub fn pointer_to(&mut self, pointee: Type) -> Type {
@@ -427,6 +447,7 @@ impl Types {
             if declarator.starts_with('*') { format!("({})", declarator.trim_end()) } else { declarator.clone() };
         let base = match self.kind(ty) {
             TypeKind::Basic => BASIC[ty.index()].0.to_owned(),
+            _ if let Some(part) = self.complex_part(ty) => format!("{} _Complex", BASIC[part.index()].0),
             &TypeKind::Record(id) => {
                 let Record { tag, is_union, .. } = self.records[id];
                 format!("{} {}", if is_union { "union" } else { "struct" }, tag.map_or("(unnamed)", |tag| &names[tag]))

@@ -1,5 +1,6 @@
 // What is not supported is refused by name.
-double _Complex z; // error: '_Complex' is not supported yet
+int _Complex z; // error: '_Complex' is only supported with floating types
+_BitInt(7) small; // error: '_BitInt' is not supported yet
 typedef int Lanes __attribute__((vector_size(16))); // error: the 'vector_size' attribute is not supported yet
 
 int main(void) {

@@ -20,6 +20,7 @@ enum Form {
     Atomic(Atomic),
     Alloca,
     ChooseExpr,
+    Complex,
     ConstantP,
     Expect,
     Hint,
@@ -60,6 +61,7 @@ fn form(name: &str) -> Option<Form> {
         "mul_overflow" => Form::Overflow(BinaryOp::Multiply),
         "alloca" => Form::Alloca,
         "choose_expr" => Form::ChooseExpr,
+        "complex" => Form::Complex,
         "constant_p" => Form::ConstantP,
         "expect" => Form::Expect,
         "prefetch" | "va_end" => Form::Hint,
@@ -144,6 +146,9 @@ impl Parser<'_> {
                 } else {
                     otherwise
                 }
+            }
+            (Form::Complex, &[real, imaginary]) if self.type_of(real).is_float() => {
+                self.complex_of([real, imaginary], span)
             }
             (Form::ConstantP, &[value]) => {
                 let known =

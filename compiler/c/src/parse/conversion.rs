@@ -75,6 +75,7 @@ impl Parser<'_> {
         let value = self.value(expr);
         match self.unit.types.is_scalar(self.type_of(value)) {
             true => value,
+            false if self.is_complex(value) => self.convert(value, Type::BOOL),
             false => self.unfit(value, "a condition must be a number or a pointer"),
         }
     }
@@ -84,6 +85,9 @@ impl Parser<'_> {
         let (Expr { kind, ty, span }, to) = (self.unit.exprs[id], to.unqualified());
         if ty == to || ty == Type::ERROR {
             return id;
+        }
+        if let Some(part) = self.common_part(ty, to) {
+            return self.convert_complex(id, to, part);
         }
         let converted = self.expr(ExprKind::Convert(id), to, span);
         if matches!(kind, ExprKind::Int(_) | ExprKind::Float(_)) && self.unit.types.size(to) <= 8 {
@@ -113,7 +117,8 @@ impl Parser<'_> {
             format!("{} '{}', not '{}'", purpose.demand(), parser.unit.describe(to), parser.unit.describe(from))
         };
         match (self.unit.types.pointee(from), self.unit.types.pointee(to)) {
-            _ if from == to || (from.is_arithmetic() && to.is_arithmetic()) => {}
+            _ if from == to || (from.is_arithmetic() && to.is_arithmetic()) || self.common_part(from, to).is_some() => {
+            }
             (Some(_), None) if to == Type::BOOL => {}
             (None, Some(_)) if self.is_null_pointer(value) => {}
             (Some(given), Some(wanted)) if !self.may_point_to_same(given, wanted) => self.warn(span, mismatch(self)),
@@ -148,6 +153,7 @@ impl Parser<'_> {
         if !(from == to
             || to == Type::VOID
             || (from.is_arithmetic() && to.is_arithmetic())
+            || self.common_part(from, to).is_some()
             || (is_address(from) && is_address(to)))
         {
             return self.invalid(

@@ -6,7 +6,8 @@ use super::scope::Entity;
 use super::specifier::{Specifiers, Storage};
 use super::{Parse, Parser};
 use crate::ast::{
-    Attributes, Definition, ExprId, ExprKind, Global, GlobalId, InitializerId, Linkage, StmtId, StmtKind,
+    Attributes, Definition, ExprId, ExprKind, Global, GlobalId, InitializerId, InitializerItem, Linkage, LocalId,
+    StmtId, StmtKind,
 };
 use crate::constant::{Constant, Data};
 use crate::names::Name;
@@ -72,6 +73,12 @@ impl Parser<'_> {
         let &Declarator { ty, span, attributes, .. } = declarator;
         let (in_function, types) = (self.function.is_some(), &self.unit.types);
         match specifiers.storage {
+            Storage::None | Storage::Automatic if specifiers.infers => {
+                return self.inferred_variable(name, declarator).map(Some);
+            }
+            _ if specifiers.infers => {
+                return self.fail(span, "'__auto_type' is only supported for automatic variables");
+            }
             Storage::Typedef => {
                 if attributes.align != 0 && attributes.align != types.align(ty) {
                     self.error(span, "the 'aligned' attribute on a typedef is not supported yet");
@@ -119,11 +126,35 @@ impl Parser<'_> {
             initializer = Some(items);
         }
         self.unit.locals[local].ty = self.require_complete(ty, span);
+        Ok(self.begin_lifetime(local, initializer, declarator))
+    }
+
+    /// `__auto_type name = value`.
+    fn inferred_variable(&mut self, name: Name, declarator: &Declarator) -> Parse<StmtId> {
+        self.expect(Kind::Equal)?;
+        let value = self.assignment().map(|value| self.value(value))?;
+        let ty = self.require_complete(self.type_of(value), declarator.span);
+        let items =
+            self.unit.initializers.push(vec![InitializerItem { offset: 0, ty, bits: None, value: Some(value) }]);
+        let ty = self.unit.types.qualified(ty, declarator.ty.qualifiers());
+        let local = self.new_local(Some(name), ty, declarator.span);
+        self.declare(name, Entity::Local(local), declarator.span);
+        Ok(self.begin_lifetime(local, Some(items), declarator))
+    }
+
+    fn begin_lifetime(
+        &mut self,
+        local: LocalId,
+        initializer: Option<InitializerId>,
+        declarator: &Declarator,
+    ) -> StmtId {
+        let (ty, span) = (self.unit.locals[local].ty, declarator.span);
+        self.unit.locals[local].align = declarator.attributes.align;
         let cleanup = declarator.attributes.cleanup.map(|function| self.cleanup_call(function, local, span));
         if self.unit.types.is_variable(ty) || cleanup.is_some() {
             self.state().guarded.push(Guarded { local, cleanup });
         }
-        Ok(self.stmt(StmtKind::Declare(local, initializer), self.span_from(span)))
+        self.stmt(StmtKind::Declare(local, initializer), self.span_from(span))
     }
 
     /// Only a static object can grow to hold the elements of its flexible array member.

@@ -81,7 +81,9 @@ impl Parser<'_> {
             let right = self.binary(operator.kind.precedence() + 1)?;
             let result = self.binary_operation(operator, left, right);
             // Later walks follow a chain of left operands in a loop, but recurse through a conversion.
-            if matches!(self.unit.exprs[result].kind, ExprKind::Binary(_, first, _) if first != left) {
+            if matches!(self.unit.exprs[result].kind, ExprKind::Binary(_, first, _) if first != left)
+                || self.is_complex(result)
+            {
                 self.descend()?;
             }
             left = result;
@@ -95,7 +97,7 @@ impl Parser<'_> {
         use Kind::*;
         let token = self.peek();
         match token.kind {
-            Plus | Minus | Tilde | Bang | Star | Amp | PlusPlus | MinusMinus | Extension => {
+            Plus | Minus | Tilde | Bang | Star | Amp | PlusPlus | MinusMinus | Extension | Real | Imaginary => {
                 self.bump();
                 self.nested(Self::unary).map(|operand| self.prefix_operation(token, operand))
             }

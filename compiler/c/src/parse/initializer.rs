@@ -78,7 +78,7 @@ impl Parser<'_> {
                     && element.is_integer()
                     && types.size(element) == types.align(given)
             }
-            TypeKind::Record(_) => given.is(ty),
+            TypeKind::Record(_) => given.is(ty) || types.complex_part(ty).is_some(),
             TypeKind::Basic | TypeKind::Pointer(_) | TypeKind::Function(_) => true,
         }
     }
@@ -117,7 +117,8 @@ impl Parser<'_> {
         let is_first = !designated && path.len() == 1 && path[0].index == 0;
         if is_first
             && let Some(value) = value
-            && self.unit.types.record(whole.ty).is_none()
+            && (self.unit.types.record(whole.ty).is_none()
+                || (self.is_complex(value) && self.unit.types.complex_part(whole.ty).is_some()))
             && self.fills(whole.ty, value)
         {
             path[0].index = u64::MAX;

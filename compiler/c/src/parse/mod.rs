@@ -8,6 +8,7 @@ mod attribute;
 mod builtin;
 mod call;
 mod cleanup;
+mod complex;
 mod conversion;
 mod declaration;
 mod declarator;

@@ -39,7 +39,13 @@ impl Parser<'_> {
             let result = if matches!(op, BinaryOp::Compare(_)) { Type::INT } else { ty };
             return self.expr(ExprKind::Binary(op, left, right), result, span);
         }
-        let (left, right) = (self.value(left), self.value(right));
+        let (left, right) = match op {
+            BinaryOp::And | BinaryOp::Or if self.is_complex(left) || self.is_complex(right) => {
+                (self.condition(left), self.condition(right))
+            }
+            _ if let Some(result) = self.complex_operation(op, left, right, span) => return result,
+            _ => (self.value(left), self.value(right)),
+        };
         let (a, b, types) = (self.type_of(left), self.type_of(right), &self.unit.types);
         match (op, types.pointee(a), types.pointee(b)) {
             (BinaryOp::And | BinaryOp::Or, ..) if types.is_scalar(a) && types.is_scalar(b) => {
@@ -111,7 +117,7 @@ impl Parser<'_> {
         self.expr(ExprKind::Binary(BinaryOp::Offset, pointer, count), self.type_of(pointer), span)
     }
 
-    fn negate(&mut self, operand: ExprId, span: Span) -> ExprId {
+    pub(super) fn negate(&mut self, operand: ExprId, span: Span) -> ExprId {
         let Expr { kind, ty, .. } = self.unit.exprs[operand];
         let kind = match kind {
             ExprKind::Int(value) => ExprKind::Int(self.unit.wrap(-i128::from(value), ty) as i64),
@@ -150,6 +156,7 @@ impl Parser<'_> {
             _ if [a, b, self.type_of(condition)].contains(&Type::ERROR) => return self.poisoned(span),
             _ if a == b => a,
             _ if a.is_arithmetic() && b.is_arithmetic() => types.common(a, b),
+            _ if let Some(part) = self.common_part(a, b) => self.unit.types.complex(part),
             _ if a == Type::VOID || b == Type::VOID => Type::VOID,
             _ if is_address(a) && is_address(b) => self.meeting_pointer_type(then, otherwise, "'?:'", span),
             _ => return self.bad_operands(Token::mark(Kind::Question, span), then, otherwise),
@@ -162,7 +169,14 @@ impl Parser<'_> {
         let (ty, span) = (self.promoted_type(operand), operator.span.to(self.span_of(operand)));
         match operator.kind {
             _ if ty == Type::ERROR => operand,
-            Kind::Extension => operand,
+            _ if let Some(result) = self.complex_prefix(operator.kind, operand, span) => result,
+            Kind::Real | Kind::Imaginary if !ty.is_arithmetic() => self.unfit(operand, "only a number has parts"),
+            Kind::Extension | Kind::Real => operand,
+            Kind::Imaginary => {
+                let (effect, zero) = (self.value(operand), self.int(0, Type::INT, span));
+                let zero = self.convert(zero, self.type_of(operand));
+                self.sequence(vec![effect], zero)
+            }
             Kind::Star => self.dereference(operand, span, "'*' needs a pointer"),
             Kind::Amp => self.address_of(operand, span),
             Kind::PlusPlus | Kind::MinusMinus => self.step(operator, operand, false),
@@ -321,6 +335,7 @@ impl Parser<'_> {
             None if moves_pointer && self.type_of(operand).is_integer() => {
                 (BinaryOp::Offset, self.element_count(op, target, operand))
             }
+            None if !postfix && let Some(result) = self.complex_update(op, target, operand, span) => return result,
             None => return self.bad_operands(operator, target, operand),
         };
         self.expr(ExprKind::Update { op, target, operand, postfix }, ty, span)

@@ -71,8 +71,17 @@ impl Parser<'_> {
         };
         match literal {
             Ok((kind, ty)) => self.expr(kind, ty, token.span),
-            Err(message) => self.invalid(token.span, message),
+            Err(message) => self.imaginary(token).unwrap_or_else(|| self.invalid(token.span, message)),
         }
+    }
+
+    /// GNU's floating literal with an `i` or `j` among its suffixes.
+    fn imaginary(&mut self, token: Token) -> Option<ExprId> {
+        let (digits, suffix) =
+            self.spelling(token).split_once(['i', 'I', 'j', 'J']).filter(|parts| parts.1.len() < 2)?;
+        let Number::Float(value, ty) = literal::number(&[digits, suffix].concat(), 64).ok()? else { return None };
+        let parts = [0.0, value].map(|part| self.expr(ExprKind::Float(part), ty, token.span));
+        Some(self.complex_of(parts, token.span))
     }
 
     /// The code units of adjacent string literals, and their type.

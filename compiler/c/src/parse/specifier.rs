@@ -23,6 +23,8 @@ pub struct Specifiers {
     pub ty: Type,
     pub storage: Storage,
     pub inline: bool,
+    /// Whether `__auto_type` leaves the type to the initializer.
+    pub infers: bool,
     pub attributes: Attributes,
 }
 
@@ -78,7 +80,7 @@ impl Parser<'_> {
     pub(super) fn starts_type(&self, token: Token) -> bool {
         match token.kind {
             Kind::Identifier => self.typedef(token).is_some(),
-            Kind::Struct | Kind::Union | Kind::Enum | Kind::Typeof | Kind::Attribute => true,
+            Kind::Struct | Kind::Union | Kind::Enum | Kind::Typeof | Kind::Attribute | Kind::Complex => true,
             kind => is_basic_word(kind) || qualifier(kind).is_some(),
         }
     }
@@ -89,7 +91,7 @@ impl Parser<'_> {
             || storage(token.kind).is_some()
             || matches!(
                 token.kind,
-                Kind::Inline | Kind::Noreturn | Kind::Alignas | Kind::ThreadLocal | Kind::StaticAssert
+                Kind::AutoType | Kind::Inline | Kind::Noreturn | Kind::Alignas | Kind::ThreadLocal | Kind::StaticAssert
             )
             || self.at_attribute()
             || self.at_unknown_type()
@@ -105,12 +107,18 @@ impl Parser<'_> {
     /// specifiers: (storage-class | qualifier | type-specifier | function-specifier | alignas | attribute)*
     pub(super) fn specifiers(&mut self) -> Parse<Specifiers> {
         let start = self.peek().span;
-        let mut result =
-            Specifiers { ty: Type::INT, storage: Storage::None, inline: false, attributes: Attributes::default() };
+        let mut result = Specifiers {
+            ty: Type::INT,
+            storage: Storage::None,
+            inline: false,
+            infers: false,
+            attributes: Attributes::default(),
+        };
         let (mut qualifiers, mut words, mut named) = (Qualifiers::empty(), SmallVec::new(), None);
+        let mut is_complex = false;
         loop {
             let token = self.peek();
-            let has_type = named.is_some() || !words.is_empty();
+            let has_type = named.is_some() || !words.is_empty() || is_complex || result.infers;
             if !has_type && let Some(ty) = self.named_type()? {
                 named = Some(ty);
                 continue;
@@ -127,6 +135,13 @@ impl Parser<'_> {
                     if std::mem::replace(&mut result.storage, storage) != Storage::None {
                         self.error(token.span, "a declaration has at most one storage class");
                     }
+                }
+                Kind::Complex => is_complex = true,
+                Kind::AutoType if self.function.is_some() && !has_type && self.ahead(2).kind == Kind::Equal => {
+                    result.infers = true
+                }
+                Kind::AutoType => {
+                    return self.fail(token.span, "'__auto_type' needs a local variable's name and its initializer");
                 }
                 Kind::Inline => result.inline = true,
                 Kind::Noreturn => result.attributes.no_return = true,
@@ -146,12 +161,19 @@ impl Parser<'_> {
             }
             self.bump();
         }
-        if named.is_none() && words.is_empty() && self.at(Kind::Identifier) {
+        if is_complex && words.is_empty() {
+            words.push(Kind::Double);
+        }
+        if named.is_none() && words.is_empty() && !result.infers && self.at(Kind::Identifier) {
             self.warn(self.peek().span, "no type is given, so 'int' is assumed");
         }
         let Some(ty) = named.or_else(|| basic_type(&mut words)) else {
             return self.fail(self.span_from(start), "these words do not make a type");
         };
+        if is_complex && !ty.is_float() {
+            return self.fail(self.span_from(start), "'_Complex' is only supported with floating types");
+        }
+        let ty = if is_complex { self.unit.types.complex(ty) } else { ty };
         result.ty = self.unit.types.qualified(ty, qualifiers);
         Ok(result)
     }
