@@ -31,7 +31,11 @@ __FORMS(csqrt, complex, ({
 }))
 __FORMS(csinh, complex, CMPLX(__builtin_sinh(__x) * __builtin_cos(__y), __builtin_cosh(__x) * __builtin_sin(__y)))
 __FORMS(ccosh, complex, CMPLX(__builtin_cosh(__x) * __builtin_cos(__y), __builtin_sinh(__x) * __builtin_sin(__y)))
-__FORMS(ctanh, complex, __builtin_fabs(__x) > 700 ? __builtin_copysign(1, __x) : csinh(__z) / ccosh(__z))
+__FORMS(ctanh, complex, ({
+  double __t = __builtin_tan(__y), __s = __builtin_sinh(__x), __b = 1 + __t * __t;
+  __builtin_fabs(__x) > 300 ? CMPLX(__builtin_copysign(1, __x), 0 * __t)
+                            : CMPLX(__b * __builtin_cosh(__x) * __s, __t) / (1 + __b * __s * __s);
+}))
 __FORMS(csin, complex, __OVER_I(csinh(CMPLX(-__y, __x))))
 __FORMS(ccos, complex, ccosh(CMPLX(-__y, __x)))
 __FORMS(ctan, complex, __OVER_I(ctanh(CMPLX(-__y, __x))))

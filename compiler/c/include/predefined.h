@@ -14,6 +14,14 @@
 #define __INT_MAX__ 2147483647
 #define __LONG_LONG_MAX__ 9223372036854775807LL
 #define __SIZE_MAX__ (__LONG_MAX__ * 2UL + 1)
+#define __FLT_MANT_DIG__ 24
+#define __FLT_EPSILON__ 0x1p-23F
+#define __FLT_MIN__ 0x1p-126F
+#define __FLT_MAX__ 0x1.fffffep127F
+#define __DBL_MANT_DIG__ 53
+#define __DBL_EPSILON__ 0x1p-52
+#define __DBL_MIN__ 0x1p-1022
+#define __DBL_MAX__ 0x1.fffffffffffffp1023
 #define __SIZEOF_SHORT__ 2
 #define __SIZEOF_INT__ 4
 #define __SIZEOF_LONG_LONG__ 8

@@ -96,6 +96,7 @@ pub struct Attributes {
     pub cleanup: Option<ExprId>,
     /// The signed or floating type that `mode` names.
     pub mode: Option<Type>,
+    pub vector_size: Option<u32>,
     pub format: Option<Format>,
 }
 
@@ -122,6 +123,7 @@ impl Attributes {
         self.destructor = other.destructor.or(self.destructor);
         self.cleanup = other.cleanup.or(self.cleanup);
         self.mode = other.mode.or(self.mode);
+        self.vector_size = other.vector_size.or(self.vector_size);
         self.format = other.format.or(self.format);
     }
 }
@@ -348,6 +350,21 @@ impl Unit {
         let ExprKind::AddressOf(function) = self.exprs[callee].kind else { return None };
         let ExprKind::Global(global) = self.exprs[function].kind else { return None };
         self.types.is_function(self.globals[global].ty).then_some(global)
+    }
+
+    /// A function that other objects could call or define, and that takes or gives a vector. Vectors are passed as
+    /// structures are, which is not what the platform's ABI says.
+    pub fn public_vector_function(&self) -> Option<Span> {
+        let has_vector = |global: &&Global| {
+            self.types.signature(global.ty).is_some_and(|signature| {
+                signature.parameters.iter().chain([&signature.result]).any(|&ty| self.types.lanes(ty).is_some())
+            })
+        };
+        self.globals
+            .values()
+            .filter(|global| global.linkage == Linkage::External)
+            .find(has_vector)
+            .map(|global| global.span)
     }
 
     pub fn describe(&self, ty: Type) -> String {

@@ -152,6 +152,7 @@ pub enum Kind {
     Int128,
     Typeof,
     AutoType,
+    LocalLabel,
     Complex,
     Real,
     Imaginary,
@@ -313,5 +314,5 @@ pub const KEYWORDS: &[(&str, Kind)] = &[
     ("_Decimal64", Kind::Unsupported),
     ("_Decimal128", Kind::Unsupported),
     ("__auto_type", Kind::AutoType),
-    ("__label__", Kind::Unsupported),
+    ("__label__", Kind::LocalLabel),
 ];

@@ -152,7 +152,7 @@ pub struct Signature {
 pub struct RecordId(u32);
 entity_impl!(RecordId);
 
-/// A structure, a union or a complex type.
+/// A structure, a union or the parts of a complex type or a vector.
 pub struct Record {
     pub tag: Option<Name>,
     pub is_union: bool,
@@ -196,14 +196,20 @@ pub struct Types {
     pub records: PrimaryMap<RecordId, Record>,
     entries: Vec<Entry>,
     interned: FxHashMap<TypeKind, Type>,
-    /// Each complex type so far, and the type of its parts.
-    complex: Vec<(Type, Type)>,
+    /// The complex types so far, by the type of their parts, and the vectors, by the array that they hold.
+    compounds: FxHashMap<Type, Type>,
 }
 
 impl Types {
     pub fn new(target: Target) -> Types {
         let entries = BASIC.iter().map(|_| Entry { kind: TypeKind::Basic, depth: 0 }).collect();
-        Types { target, records: PrimaryMap::new(), entries, interned: FxHashMap::default(), complex: Vec::new() }
+        Types {
+            target,
+            records: PrimaryMap::new(),
+            entries,
+            interned: FxHashMap::default(),
+            compounds: FxHashMap::default(),
+        }
     }
 
     pub fn intern(&mut self, kind: TypeKind) -> Type {
@@ -245,22 +251,50 @@ impl Types {
         self.records[id] = record;
     }
 
-    /// A structure of two nameless members.
-    pub fn complex(&mut self, part: Type) -> Type {
-        if let Some(known) = self.complex.iter().find(|known| known.1 == part) {
-            return known.0;
+    /// A structure of `count` nameless members, which stands for a complex type or a vector.
+    fn compound(&mut self, member: Type, count: u64) -> Type {
+        if let Some(&known) = self.compounds.get(&member) {
+            return known;
         }
-        let (ty, align) = (self.new_record(None, false), self.size(part));
-        let members =
-            [0, align].map(|offset| Member { name: None, span: Span::NONE, ty: part, offset, align, bits: None });
+        let (ty, size) = (self.new_record(None, false), self.size(member));
+        let align = size.min(16);
+        let members = (0..count).map(|index| Member {
+            name: None,
+            span: Span::NONE,
+            ty: member,
+            offset: index * size,
+            align,
+            bits: None,
+        });
         let record = self.records.last_mut().expect("it was just made").1;
-        (record.members, record.size, record.align, record.is_complete) = (members.into(), 2 * align, align, true);
-        self.complex.push((ty, part));
+        (record.members, record.size, record.align, record.is_complete) =
+            (members.collect(), count * size, align, true);
+        self.compounds.insert(member, ty);
         ty
     }
 
+    /// No structure that a program defines has a nameless member that is not itself a structure or union.
+    fn compound_member(&self, ty: Type) -> Option<Type> {
+        self.record(ty)?.members.first().filter(|member| member.name.is_none()).map(|member| member.ty)
+    }
+
+    pub fn complex(&mut self, part: Type) -> Type {
+        self.compound(part, 2)
+    }
+
     pub fn complex_part(&self, ty: Type) -> Option<Type> {
-        self.complex.iter().find(|known| known.0.is(ty)).map(|known| known.1)
+        self.compound_member(ty).filter(|part| part.is_float())
+    }
+
+    pub fn vector(&mut self, element: Type, lanes: u64) -> Type {
+        let array = self.array_of(element, Length::Fixed(lanes));
+        self.compound(array, 1)
+    }
+
+    /// The type of a vector's lanes, and their number.
+    pub fn lanes(&self, ty: Type) -> Option<(Type, u64)> {
+        let (element, Length::Fixed(lanes)) = self.array(self.compound_member(ty)?)? else { return None };
+        Some((element, lanes))
     }
 
     pub fn pointer_to(&mut self, pointee: Type) -> Type {
@@ -447,6 +481,9 @@ impl Types {
             if declarator.starts_with('*') { format!("({})", declarator.trim_end()) } else { declarator.clone() };
         let base = match self.kind(ty) {
             TypeKind::Basic => BASIC[ty.index()].0.to_owned(),
+            _ if let Some((element, lanes)) = self.lanes(ty) => {
+                format!("vector of {lanes} {}", BASIC[element.index()].0)
+            }
             _ if let Some(part) = self.complex_part(ty) => format!("{} _Complex", BASIC[part.index()].0),
             &TypeKind::Record(id) => {
                 let Record { tag, is_union, .. } = self.records[id];

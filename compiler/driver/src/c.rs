@@ -24,6 +24,10 @@ pub(crate) fn read_c(session: &mut Session, file: &Arc<SourceFile>, language: La
     let module = module.ok_or(Stop::Reported)?;
     session.done("lower")?;
     if session.goal == Goal::Object {
+        if let Some(span) = unit.public_vector_function() {
+            session.diagnostics.error(span, "passing vectors between object files is not supported yet");
+            return Err(Stop::Reported);
+        }
         terrace_passes::refuse_jumps_between_objects(session.ctx, &module)?;
     }
     Ok(module)

@@ -1,7 +1,8 @@
 // What is not supported is refused by name.
 int _Complex z; // error: '_Complex' is only supported with floating types
 _BitInt(7) small; // error: '_BitInt' is not supported yet
-typedef int Lanes __attribute__((vector_size(16))); // error: the 'vector_size' attribute is not supported yet
+typedef int Lanes __attribute__((vector_size(12))); // error: a vector needs a power of two
+int placed __attribute__((section("x"))); // error: the 'section' attribute is not supported yet
 
 int main(void) {
   asm("nop"); // error: inline assembly is not supported

@@ -30,7 +30,7 @@ int main(void) {
   real *= z;
   __imag__ cells[1] = 7;
   __auto_type chosen = at ? w : 1;
-  show(cells[0]), show(cells[1]), show(chosen), show(z * 1e200 / (z * 1e200));
+  show(cells[0]), show(cells[1]), show(chosen), show(z * 1e200 / (roots[2] * 1e200));
   printf("\n%d %g %d %d %d %d %d %g\n", at, real, z == w, z != 3, !cells[1], z && 0, (int)sizeof(tagged), cabs(z));
   double complex (*functions[])(double complex) = {conj,  cexp,  clog,  csqrt, csin,  ccos,   ctan,   csinh,
                                                    ccosh, ctanh, casin, cacos, catan, casinh, cacosh, catanh};

@@ -10,7 +10,7 @@ use crate::types::Type;
 const MAX_ALIGNMENT: i128 = 1 << 12;
 
 const HONOURED: &str = "alias aligned cleanup constructor destructor import_module import_name may_alias mode \
-    noinline noreturn packed weak";
+    noinline noreturn packed vector_size weak";
 
 /// Hints and promises that a program means the same without.
 const HINTS: &str = "access alloc_align alloc_size always_inline artificial cdecl cold const deprecated \
@@ -21,7 +21,7 @@ const HINTS: &str = "access alloc_align alloc_size always_inline artificial cdec
 
 /// Ignoring these would change what a program does.
 const REFUSED: &str = "export_name ext_vector_type ifunc ms_abi ms_struct naked overloadable returns_twice \
-    scalar_storage_order section transparent_union vector_size weakref";
+    scalar_storage_order section transparent_union weakref";
 
 fn plain(name: &str) -> &str {
     name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
@@ -77,6 +77,10 @@ impl Parser<'_> {
             "destructor" => attributes.destructor = Some(self.priority()?),
             "format" => attributes.format = self.parenthesized(Self::format_attribute)?,
             "mode" => attributes.mode = Some(self.parenthesized(Self::mode)?),
+            "vector_size" => {
+                let bytes = self.parenthesized(|parser| parser.nested(Self::integer_constant))?;
+                attributes.vector_size = Some(bytes.try_into().unwrap_or(0));
+            }
             "weak" => attributes.weak = true,
             "import_module" => attributes.import_module = Some(self.parenthesized(Self::string_as_name)?),
             "import_name" => attributes.import_name = Some(self.parenthesized(Self::string_as_name)?),
@@ -135,9 +139,12 @@ impl Parser<'_> {
         })
     }
 
-    /// Gives a declarator the attributes of its specifiers, and applies the one that changes its type.
+    /// Gives a declarator the attributes of its specifiers, and applies those that change its type.
     pub(super) fn add_attributes(&mut self, declarator: &mut Declarator, shared: Attributes) {
         declarator.attributes.merge(shared);
+        if let Some(bytes) = declarator.attributes.vector_size {
+            declarator.ty = self.vector_type(declarator.ty, bytes, declarator.span);
+        }
         let (Some(mode), ty) = (declarator.attributes.mode, declarator.ty) else { return };
         if !ty.is_arithmetic() || ty.is_float() != mode.is_float() {
             return self.error(declarator.span, format!("this mode does not suit '{}'", self.unit.describe(ty)));

@@ -2,10 +2,9 @@
 //! operations on those parts: `z + 1` is `(re = z.0, im = z.1, (double _Complex){re + 1, im})`.
 
 use super::Parser;
-use super::conversion::Purpose;
 use crate::ast::{BinaryOp, Comparison, ExprId, ExprKind, InitializerItem};
 use crate::constant::Constant;
-use crate::token::{Kind, Token};
+use crate::token::Kind;
 use crate::types::Type;
 use terrace_source::Span;
 
@@ -106,12 +105,7 @@ impl Steps<'_, '_> {
             bits: None,
             value: Some(value),
         });
-        let literal = ExprKind::CompoundLiteral(
-            self.parser.new_local(None, ty, span),
-            self.parser.unit.initializers.push(items.collect()),
-        );
-        let literal = self.parser.expr(literal, ty, span);
-        let value = self.parser.expr(ExprKind::Convert(literal), ty, span);
+        let value = self.parser.composed(ty, items.collect(), span);
         self.give(value)
     }
 }
@@ -189,27 +183,6 @@ impl<'a> Parser<'a> {
             _ => return None,
         };
         Some(steps.give_complex(parts))
-    }
-
-    /// `target op= operand`, which finds its target once.
-    pub(super) fn complex_update(
-        &mut self,
-        op: BinaryOp,
-        mut target: ExprId,
-        operand: ExprId,
-        span: Span,
-    ) -> Option<ExprId> {
-        self.common_part(self.type_of(target), self.type_of(operand))?;
-        let mut effects = Vec::new();
-        if !matches!(self.unit.exprs[target].kind, ExprKind::Local(_)) {
-            let address = self.prefix_operation(Token::mark(Kind::Amp, span), target);
-            let address = self.held(address, &mut effects);
-            target = self.prefix_operation(Token::mark(Kind::Star, span), address);
-        }
-        let result = self.complex_operation(op, target, operand, span)?;
-        let result = self.assignable(result, self.type_of(target), Purpose::Assignment);
-        let store = self.assign(target, result);
-        Some(self.sequence(effects, store))
     }
 
     /// A sign, or GNU's `~`, `__real__` or `__imag__`, on a complex number.

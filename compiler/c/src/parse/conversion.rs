@@ -89,6 +89,11 @@ impl Parser<'_> {
         if let Some(part) = self.common_part(ty, to) {
             return self.convert_complex(id, to, part);
         }
+        if !ty.is(to)
+            && let Some(bits) = self.reinterpret(id, to)
+        {
+            return bits;
+        }
         let converted = self.expr(ExprKind::Convert(id), to, span);
         if matches!(kind, ExprKind::Int(_) | ExprKind::Float(_)) && self.unit.types.size(to) <= 8 {
             match self.unit.constant(converted) {
@@ -119,6 +124,7 @@ impl Parser<'_> {
         match (self.unit.types.pointee(from), self.unit.types.pointee(to)) {
             _ if from == to || (from.is_arithmetic() && to.is_arithmetic()) || self.common_part(from, to).is_some() => {
             }
+            _ if self.are_alike(from, to) => {}
             (Some(_), None) if to == Type::BOOL => {}
             (None, Some(_)) if self.is_null_pointer(value) => {}
             (Some(given), Some(wanted)) if !self.may_point_to_same(given, wanted) => self.warn(span, mismatch(self)),
@@ -145,6 +151,9 @@ impl Parser<'_> {
 
     pub(super) fn cast(&mut self, operand: ExprId, to: Type, span: Span) -> ExprId {
         let value = self.value(operand);
+        if let Some(bits) = self.reinterpret(value, to.unqualified()) {
+            return bits;
+        }
         let (from, to, types) = (self.type_of(value), to.unqualified(), &self.unit.types);
         if from == Type::ERROR || to == Type::ERROR {
             return self.poisoned(span);

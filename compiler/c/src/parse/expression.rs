@@ -82,7 +82,8 @@ impl Parser<'_> {
             let result = self.binary_operation(operator, left, right);
             // Later walks follow a chain of left operands in a loop, but recurse through a conversion.
             if matches!(self.unit.exprs[result].kind, ExprKind::Binary(_, first, _) if first != left)
-                || self.is_complex(result)
+                || self.unit.types.is_aggregate(self.type_of(result))
+                || self.is_complex(left)
             {
                 self.descend()?;
             }

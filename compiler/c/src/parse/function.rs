@@ -2,7 +2,7 @@
 
 use super::cleanup::Guarded;
 use super::declarator::{Declarator, Parameters};
-use super::scope::Entity;
+use super::scope::{Entity, Namespace};
 use super::specifier::{Specifiers, Storage};
 use super::statement::Switch;
 use super::{Parse, Parser};
@@ -37,8 +37,8 @@ pub struct FunctionState {
     /// Those now in scope.
     pub guarded: Vec<Guarded>,
     labels: FxHashMap<Name, NamedLabel>,
-    /// Each use of a label, with its `goto` if it has one.
-    uses: Vec<(Token, Option<Goto>)>,
+    /// Each use of a label, with its key in `labels`, and its `goto` if it has one.
+    uses: Vec<(Token, Name, Option<Goto>)>,
     addressed_labels: Vec<LabelId>,
 }
 
@@ -167,7 +167,30 @@ impl Parser<'_> {
         self.function.as_mut().expect("a function is being parsed")
     }
 
+    /// local-labels: "__label__" name,+ ";"
+    pub(super) fn local_labels(&mut self) -> Parse<()> {
+        while self.eat(Kind::LocalLabel) || self.eat(Kind::Comma) {
+            let token = self.identifier("a label")?;
+            let unique = self.unit.names.intern(&format!("{}.{}", self.spelling(token), self.at));
+            self.scopes.bind(token.name, Entity::Label(unique), token.span);
+        }
+        self.expect(Kind::Semicolon)
+    }
+
+    fn label_name(&self, name: Name) -> Name {
+        match self.scopes.find(Namespace::Label, name).map(|binding| binding.entity) {
+            Some(Entity::Label(unique)) => unique,
+            _ => name,
+        }
+    }
+
+    fn note_label_use(&mut self, token: Token, goto: Option<Goto>) {
+        let name = self.label_name(token.name);
+        self.state().uses.push((token, name, goto));
+    }
+
     fn named_label(&mut self, name: Name) -> &mut NamedLabel {
+        let name = self.label_name(name);
         let labels = &mut self.function.as_mut().expect("a function is being parsed").labels;
         let new = || NamedLabel { id: self.unit.labels.push(Label::Named(name)), place: None, address: None };
         labels.entry(name).or_insert_with(new)
@@ -186,13 +209,13 @@ impl Parser<'_> {
     pub(super) fn goto_label(&mut self, token: Token) -> StmtKind {
         let (label, guarded) = (self.named_label(token.name).id, self.state().guarded.clone());
         let (stmt, is_plain) = (self.stmt(StmtKind::Goto(label), token.span), guarded.is_empty());
-        self.state().uses.push((token, Some(Goto { stmt, guarded })));
+        self.note_label_use(token, Some(Goto { stmt, guarded }));
         if is_plain { StmtKind::Goto(label) } else { StmtKind::Block([stmt].into()) }
     }
 
     /// `&&label`: the label, and the number that stands for its address.
     pub(super) fn label_address(&mut self, token: Token) -> (LabelId, u32) {
-        self.state().uses.push((token, None));
+        self.note_label_use(token, None);
         let next = self.state().addressed_labels.len() as u32 + 1;
         let label = self.named_label(token.name);
         let (id, number) = (label.id, *label.address.get_or_insert(next));
@@ -201,8 +224,8 @@ impl Parser<'_> {
     }
 
     fn check_label_uses(&mut self, state: &FunctionState) {
-        for (token, goto) in &state.uses {
-            let label = &state.labels[&token.name];
+        for (token, name, goto) in &state.uses {
+            let label = &state.labels[name];
             match (label.place, goto) {
                 (None, _) => self.error(token.span, format!("this function has no label '{}'", self.spelling(*token))),
                 (Some((_, Some(variable))), Some(goto)) if !goto.guarded.contains(&variable) => {

@@ -78,7 +78,7 @@ impl Parser<'_> {
                     && element.is_integer()
                     && types.size(element) == types.align(given)
             }
-            TypeKind::Record(_) => given.is(ty) || types.complex_part(ty).is_some(),
+            TypeKind::Record(_) => given.is(ty) || types.complex_part(ty).is_some() || self.are_alike(given, ty),
             TypeKind::Basic | TypeKind::Pointer(_) | TypeKind::Function(_) => true,
         }
     }

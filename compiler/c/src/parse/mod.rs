@@ -23,11 +23,14 @@ mod record;
 mod scope;
 mod specifier;
 mod statement;
+mod vector;
 
 pub use attribute::is_supported_attribute;
 pub use builtin::is_builtin;
 
-use crate::ast::{Changes, Expr, ExprId, ExprKind, GlobalId, Local, LocalId, Stmt, StmtId, StmtKind, Unit};
+use crate::ast::{
+    Changes, Expr, ExprId, ExprKind, GlobalId, InitializerItem, Local, LocalId, Stmt, StmtId, StmtKind, Unit,
+};
 use crate::names::Name;
 use crate::preprocess::Preprocessed;
 use crate::token::{Kind, Token};
@@ -332,6 +335,13 @@ impl Parser<'_> {
         let (local, store) = self.save(value);
         effects.push(store);
         self.expr(ExprKind::Local(local), ty, span)
+    }
+
+    /// A value that is made of these items.
+    fn composed(&mut self, ty: Type, items: Vec<InitializerItem>, span: Span) -> ExprId {
+        let literal = ExprKind::CompoundLiteral(self.new_local(None, ty, span), self.unit.initializers.push(items));
+        let literal = self.expr(literal, ty, span);
+        self.expr(ExprKind::Convert(literal), ty, span)
     }
 
     fn note_change(&mut self, target: ExprId, changes: Changes) {

@@ -43,7 +43,7 @@ impl Parser<'_> {
             BinaryOp::And | BinaryOp::Or if self.is_complex(left) || self.is_complex(right) => {
                 (self.condition(left), self.condition(right))
             }
-            _ if let Some(result) = self.complex_operation(op, left, right, span) => return result,
+            _ if let Some(result) = self.operation_by_parts(op, left, right, span) => return result,
             _ => (self.value(left), self.value(right)),
         };
         let (a, b, types) = (self.type_of(left), self.type_of(right), &self.unit.types);
@@ -68,8 +68,25 @@ impl Parser<'_> {
         }
     }
 
+    fn operation_by_parts(&mut self, op: BinaryOp, left: ExprId, right: ExprId, span: Span) -> Option<ExprId> {
+        self.complex_operation(op, left, right, span).or_else(|| self.vector_operation(op, left, right, span))
+    }
+
+    /// `target op= operand` on complex numbers or vectors, which finds its target once.
+    fn update_by_parts(&mut self, op: BinaryOp, mut target: ExprId, operand: ExprId, span: Span) -> Option<ExprId> {
+        let mut effects = Vec::new();
+        if !matches!(self.unit.exprs[target].kind, ExprKind::Local(_)) {
+            let address = self.address_of(target, span);
+            let address = self.held(address, &mut effects);
+            target = self.prefix_operation(Token::mark(Kind::Star, span), address);
+        }
+        let result = self.operation_by_parts(op, target, operand, span)?;
+        let store = self.assign(target, result);
+        Some(self.sequence(effects, store))
+    }
+
     /// The type that an arithmetic operator works in, if it takes these operands.
-    fn operation_type(&self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<Type> {
+    pub(super) fn operation_type(&self, op: BinaryOp, left: ExprId, right: ExprId) -> Option<Type> {
         let (a, b) = (self.promoted_type(left), self.promoted_type(right));
         let (integers, numbers) = (a.is_integer() && b.is_integer(), a.is_arithmetic() && b.is_arithmetic());
         match op {
@@ -170,6 +187,11 @@ impl Parser<'_> {
         match operator.kind {
             _ if ty == Type::ERROR => operand,
             _ if let Some(result) = self.complex_prefix(operator.kind, operand, span) => result,
+            Kind::Plus | Kind::Minus | Kind::Tilde
+                if let Some(result) = self.vector_prefix(operator, operand, span) =>
+            {
+                result
+            }
             Kind::Real | Kind::Imaginary if !ty.is_arithmetic() => self.unfit(operand, "only a number has parts"),
             Kind::Extension | Kind::Real => operand,
             Kind::Imaginary => {
@@ -219,6 +241,7 @@ impl Parser<'_> {
 
     pub(super) fn subscript(&mut self, base: ExprId, index: ExprId) -> ExprId {
         let span = self.span_from(self.span_of(base));
+        let base = if self.is_vector(base) { self.lanes_of(base) } else { base };
         let (mut pointer, mut index) = (self.value(base), self.value(index));
         if self.type_of(pointer).is_integer() && self.unit.types.is_pointer(self.type_of(index)) {
             (pointer, index) = (index, pointer);
@@ -335,7 +358,7 @@ impl Parser<'_> {
             None if moves_pointer && self.type_of(operand).is_integer() => {
                 (BinaryOp::Offset, self.element_count(op, target, operand))
             }
-            None if !postfix && let Some(result) = self.complex_update(op, target, operand, span) => return result,
+            None if !postfix && let Some(result) = self.update_by_parts(op, target, operand, span) => return result,
             None => return self.bad_operands(operator, target, operand),
         };
         self.expr(ExprKind::Update { op, target, operand, postfix }, ty, span)

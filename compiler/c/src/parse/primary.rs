@@ -35,7 +35,7 @@ impl Parser<'_> {
             Some(Entity::Local(local)) => self.expr(ExprKind::Local(local), self.unit.locals[local].ty, span),
             Some(Entity::Global(global)) => self.global(global, span),
             Some(Entity::Constant(value, ty)) => self.int(value, ty, span),
-            Some(Entity::Typedef(_) | Entity::Tag(..)) => {
+            Some(Entity::Typedef(_) | Entity::Tag(..) | Entity::Label(_)) => {
                 return self.fail(span, format!("expected an expression, but '{}' is a type", self.name(name)));
             }
             None => return self.undeclared_name(token),
@@ -50,6 +50,11 @@ impl Parser<'_> {
             return Ok(self.string(&units, Type::CHAR, token.span));
         }
         if spelling.starts_with("__builtin_") || super::atomic::atomic(spelling).is_some() {
+            return self.nested(|parser| parser.builtin(token));
+        }
+        if spelling == "alloca" && self.at(Kind::LeftParen) {
+            self.undeclared(token, Diagnostic::warning(token.span, "the function 'alloca' is not declared"));
+            let token = Token { name: self.unit.names.intern("__builtin_alloca"), ..token };
             return self.nested(|parser| parser.builtin(token));
         }
         if self.at(Kind::LeftParen) {

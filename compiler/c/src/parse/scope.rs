@@ -16,12 +16,15 @@ pub enum Entity {
     Constant(i64, Type),
     Typedef(Type),
     Tag(Kind, Type),
+    /// A label that `__label__` made local, under a name that is unique in its function.
+    Label(Name),
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Namespace {
     Ordinary,
     Tag,
+    Label,
 }
 
 #[derive(Clone, Copy)]
@@ -33,7 +36,7 @@ pub struct Binding {
 
 #[derive(Default)]
 pub struct Scopes {
-    current: [SecondaryMap<Name, Option<Binding>>; 2],
+    current: [SecondaryMap<Name, Option<Binding>>; 3],
     hidden: Vec<(Namespace, Name, Option<Binding>)>,
     /// The length of `hidden` where each open scope began.
     starts: Vec<usize>,
@@ -60,7 +63,11 @@ impl Scopes {
     }
 
     pub fn bind(&mut self, name: Name, entity: Entity, span: Span) {
-        let namespace = if matches!(entity, Entity::Tag(..)) { Namespace::Tag } else { Namespace::Ordinary };
+        let namespace = match entity {
+            Entity::Tag(..) => Namespace::Tag,
+            Entity::Label(_) => Namespace::Label,
+            _ => Namespace::Ordinary,
+        };
         let binding = Binding { entity, span, depth: self.depth() as u32 };
         self.hidden.push((namespace, name, self.current[namespace as usize][name].replace(binding)));
     }

@@ -174,6 +174,8 @@ impl Parser<'_> {
             return self.fail(self.span_from(start), "'_Complex' is only supported with floating types");
         }
         let ty = if is_complex { self.unit.types.complex(ty) } else { ty };
+        let ty =
+            result.attributes.vector_size.take().map_or(ty, |bytes| self.vector_type(ty, bytes, self.span_from(start)));
         result.ty = self.unit.types.qualified(ty, qualifiers);
         Ok(result)
     }

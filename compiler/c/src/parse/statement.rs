@@ -32,6 +32,8 @@ impl Parser<'_> {
         while self.eat(Kind::Extension) {}
         if self.at_label() {
             items.push(self.label()?);
+        } else if self.at(Kind::LocalLabel) {
+            self.local_labels()?;
         } else if self.at_declaration() {
             self.declaration(items)?;
         } else {
