@@ -35,6 +35,7 @@ int main(void) {
   double complex (*functions[])(double complex) = {conj,  cexp,  clog,  csqrt, csin,  ccos,   ctan,   csinh,
                                                    ccosh, ctanh, casin, cacos, catan, casinh, cacosh, catanh};
   for (int i = 0; i < 16; i++) show(functions[i](z)), show(functions[i](roots[2])), show(functions[i](-2)), puts("");
+  printf("%d %d ", __builtin_classify_type(z), __builtin_classify_type(real));
   show(cpow(z, roots[2]));
   puts("");
 }

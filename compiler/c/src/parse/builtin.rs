@@ -20,6 +20,7 @@ enum Form {
     Atomic(Atomic),
     Alloca,
     ChooseExpr,
+    ClassifyType,
     Complex,
     ConstantP,
     Expect,
@@ -61,6 +62,7 @@ fn form(name: &str) -> Option<Form> {
         "mul_overflow" => Form::Overflow(BinaryOp::Multiply),
         "alloca" => Form::Alloca,
         "choose_expr" => Form::ChooseExpr,
+        "classify_type" => Form::ClassifyType,
         "complex" => Form::Complex,
         "constant_p" => Form::ConstantP,
         "expect" => Form::Expect,
@@ -150,6 +152,10 @@ impl Parser<'_> {
             (Form::Complex, &[real, imaginary]) if self.type_of(real).is_float() => {
                 self.complex_of([real, imaginary], span)
             }
+            (Form::ClassifyType, &[value]) => {
+                let value = self.promoted(value);
+                self.int(self.type_class(self.type_of(value))?, Type::INT, span)
+            }
             (Form::ConstantP, &[value]) => {
                 let known =
                     self.unit.constant(value).is_some() || matches!(self.unit.exprs[value].kind, ExprKind::String(_));
@@ -173,6 +179,19 @@ impl Parser<'_> {
                 self.operation(Builtin::VaStart, &[list], Type::VOID, span)
             }
             _ => return None,
+        })
+    }
+
+    /// GCC's number for the kind of a value's type.
+    fn type_class(&self, ty: Type) -> Option<i64> {
+        let types = &self.unit.types;
+        Some(match ty {
+            _ if ty.is_integer() => 1,
+            _ if types.is_pointer(ty) => 5,
+            _ if ty.is_float() => 8,
+            _ if types.complex_part(ty).is_some() => 9,
+            _ if types.lanes(ty).is_some() => 19,
+            _ => 12 + i64::from(types.record(ty)?.is_union),
         })
     }
 
