@@ -406,7 +406,7 @@ impl Types {
 
     /// The size that no object may exceed.
     pub fn size_limit(&self) -> u64 {
-        if self.target.pointer_bytes() == 4 { i32::MAX as u64 } else { 1 << 60 }
+        if self.target.pointer_bytes() == 4 { i32::MAX as u64 } else { i64::MAX as u64 }
     }
 
     /// Of a scalar.

@@ -106,7 +106,7 @@ impl FunctionLowering<'_, '_> {
         self.b.load(ty, slot)
     }
 
-    /// Computes in 128 bits. A product too large even for that wraps to below -2^64, which no result type holds.
+    /// Computes in 128 bits. A product too large even for that wraps to below -2^64, which no narrower type holds.
     fn with_overflow(&mut self, op: BinaryOp, operands: &[ExprId], values: &[Value]) -> Value {
         let [left, right] =
             [0, 1].map(|index| self.convert(values[index], self.unit.type_of(operands[index]), types::Type::INT128));
@@ -120,7 +120,12 @@ impl FunctionLowering<'_, '_> {
         let wrapped = self.convert(exact, types::Type::INT128, ty);
         self.store(Place::untyped(values[2], ty), wrapped);
         let widened = self.convert(wrapped, ty, types::Type::INT128);
-        let differs = self.b.cmpi(IntPredicate::Ne, exact, widened);
+        // Only a product of unsigned numbers needs the top bit for its size; in any other result that bit is a sign.
+        let is_signed = op != BinaryOp::Multiply || operands[..2].iter().any(|&id| self.unit.type_of(id).is_signed());
+        let differs = match self.unit.types.size(ty) == 16 && ty.is_signed() != is_signed {
+            true => self.b.cmpi_imm(IntPredicate::Slt, exact, 0),
+            false => self.b.cmpi(IntPredicate::Ne, exact, widened),
+        };
         self.b.cast(arith::EXTUI, differs, Type::I8)
     }
 }

@@ -132,8 +132,9 @@ impl Parser<'_> {
             (Form::Overflow(op), &[left, right, result]) => {
                 let operands = [self.promoted(left), self.promoted(right), self.value(result)];
                 let result = self.unit.types.pointee(self.type_of(operands[2]))?;
-                let types = [self.type_of(left), self.type_of(right), result];
-                types.iter().all(|&ty| ty.is_integer() && self.unit.types.size(ty) <= 8).then_some(())?;
+                let is_narrow = |ty: Type| ty.is_integer() && self.unit.types.size(ty) <= 8;
+                (is_narrow(self.type_of(left)) && is_narrow(self.type_of(right)) && result.is_integer())
+                    .then_some(())?;
                 self.operation(Builtin::Overflow(op), &operands, Type::BOOL, span)
             }
             (Form::Atomic(atomic), _) => self.atomic_call(atomic, arguments, span)?,
