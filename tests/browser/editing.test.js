@@ -11,9 +11,16 @@ test("a link preloads its program, and text stays text", async (t) => {
   assert.equal((await site.run()).text, "<img src=x onerror=alert(1)> é & 50% + #1\n");
 });
 
+test("a link's program may be in its fragment", async (t) => {
+  const site = await open(t);
+  await site.page.evaluate(() => (location.hash = "lang=tinyc&code=int main() { return 9; }"));
+  await site.button("main.tc").waitFor();
+  assert.match((await site.run()).status, /status 9/u);
+});
+
 test("a link with an unknown language says so, and keeps its code", async (t) => {
   const site = await open(t, { lang: "cobol", code: "STOP RUN." });
-  await site.output.getByText("'cobol', is unknown").waitFor();
+  await site.notice.getByText("'cobol', is unknown").waitFor();
   assert.equal(await site.source(), "STOP RUN.");
 });
 
@@ -24,7 +31,7 @@ test("typed text survives a change of language, an example and a reload", async 
   assert.equal(await site.source(), text);
   await site.choose("Examples", "primes.c");
   assert.match(await site.source(), /Eratosthenes/u);
-  await site.editor.press("ControlOrMeta+z");
+  await site.button("Go back").click();
   await site.editor.press("ControlOrMeta+Enter");
   assert.match((await site.outcome()).status, /status 7/u);
   await site.page.reload();

@@ -12,17 +12,23 @@ import { after } from "node:test";
 import { chromium } from "playwright-core";
 
 const ROOT = resolve(import.meta.dirname, "../..");
+export const DIST = join(ROOT, "dist");
 const SUB_PATH = "/some/sub-path/";
 const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+
+/** What a test has changed about the host. Each test starts with none. */
+export const host = {};
 
 const server = createServer(async (request, response) => {
   const { pathname } = new URL(request.url, "http://localhost");
   const file = pathname.startsWith(SUB_PATH) ? pathname.slice(SUB_PATH.length) || "index.html" : "(outside the site)";
-  const body = await readFile(join(ROOT, "dist", file)).catch(() => null);
-  response.writeHead(body ? 200 : 404, { "Content-Type": TYPES[extname(file)] ?? "application/octet-stream" }).end(body);
+  if (host.isDown) return void response.destroy();
+  const stored = await readFile(join(DIST, file)).catch(() => null);
+  const body = (await host.serve?.(file, stored)) ?? stored;
+  response.writeHead(body ? 200 : 404, { "Content-Type": TYPES[extname(file)] ?? "application/octet-stream", ...host.headers }).end(body);
 });
 await once(server.listen(0, "127.0.0.1"), "listening");
-const site = `http://127.0.0.1:${server.address().port}${SUB_PATH}`;
+export const site = `http://127.0.0.1:${server.address().port}${SUB_PATH}`;
 
 /** `$CHROMIUM`, or one on the `PATH`, or else Playwright's own. */
 function findChromium() {
@@ -38,17 +44,26 @@ after(async () => {
 });
 
 /** Opens the page for one test, which fails if the page throws or asks for anything outside the site. */
-export async function open(test, parameters = {}, options = {}) {
-  const context = await browser.newContext({ viewport: { width: 1400, height: 900 }, ...options });
-  const [page, requests, faults] = [await context.newPage(), [], []];
+export async function open(test, parameters = {}, { before, ...options } = {}) {
+  // The service worker would fetch the whole site in the middle of a long test.
+  const context = await browser.newContext({ viewport: { width: 1400, height: 900 }, serviceWorkers: "block", ...options });
+  const [requests, faults] = [[], []];
+  context.setDefaultTimeout(20_000);
   context.on("request", (request) => requests.push(request.url()));
-  page.on("pageerror", (error) => faults.push(error.message));
+  context.on("weberror", (fault) => faults.push(fault.error().message));
   test.after(async () => {
     await context.close();
+    for (const key of Object.keys(host)) delete host[key];
     assert.deepEqual(faults, []);
     assert.deepEqual(requests.filter((url) => !url.replace(/^blob:.*/u, site).startsWith(site)), []);
   });
-  await page.goto(`${site}?${new URLSearchParams(parameters)}`);
+  await before?.(context);
+  return { requests, ...(await openTab(context, `${site}?${new URLSearchParams(parameters)}`)) };
+}
+
+export async function openTab(context, address) {
+  const page = await context.newPage();
+  await page.goto(address);
   const editor = page.getByRole("textbox", { name: "Source code" });
   const output = page.getByRole("region", { name: "Output" });
   const button = (name) => page.getByRole("button", { name, exact: true });
@@ -60,15 +75,23 @@ export async function open(test, parameters = {}, options = {}) {
     return { text: await output.locator("pre").textContent(), status: await output.getByRole("status").textContent() };
   }
 
+  /** The pane with this name, once it is up to date. */
+  async function settled(name) {
+    const panel = page.getByRole("tabpanel", { name, exact: true }).and(page.locator('[aria-busy="false"]'));
+    await panel.waitFor();
+    return panel;
+  }
+
   return {
     page,
     context,
-    requests,
     editor,
     output,
     button,
     choose,
     outcome,
+    settled,
+    notice: page.getByRole("alert"),
     /** Only for texts that fit the window: the editor draws no more than that. */
     source: async () => {
       await editor.waitFor();
@@ -84,13 +107,16 @@ export async function open(test, parameters = {}, options = {}) {
     },
     async stage(name) {
       await page.getByRole("tab", { name, exact: true }).click();
-      const panel = page.getByRole("tabpanel", { name, exact: true }).and(page.locator('[aria-busy="false"]'));
-      await panel.waitFor();
-      return (await panel.locator(".cm-line, .notice").allTextContents()).join("\n");
+      return (await (await settled(name)).locator(".cm-line, .message").allTextContents()).join("\n");
     },
-    async download(target) {
-      await choose("Target", target);
-      const [file] = await Promise.all([page.waitForEvent("download"), button("Download").click()]);
+    async addFiles(files) {
+      const [chooser] = await Promise.all([page.waitForEvent("filechooser"), button("Open files").click()]);
+      await chooser.setFiles(Object.entries(files).map(([name, content]) => ({ name, mimeType: "text/plain", buffer: Buffer.from(content) })));
+      await button(Object.keys(files).at(-1)).waitFor();
+    },
+    async download(target, name = "Download") {
+      if (target) await choose("Target", target);
+      const [file] = await Promise.all([page.waitForEvent("download"), button(name).click()]);
       return readFile(await file.path());
     },
   };

@@ -67,9 +67,15 @@ for (const { language, file, stages, text } of PROGRAMS) {
     await site.type(text);
     assert.equal((await site.run()).text, "385\n");
 
+    await site.choose("Target", "wasm32-wasi");
     assert.deepEqual(await site.page.getByRole("tab").allTextContents(), stages);
     for (const stage of stages) {
       const target = ["clif", "asm"].includes(stage) ? "x86_64-linux" : "wasm32-wasi";
+      if (stage === "wat") {
+        await site.stage(stage);
+        await site.page.getByRole("checkbox", { name: "Runtime" }).check();
+        await site.page.getByRole("tabpanel").getByText("(type (;0;)").waitFor();
+      }
       const shown = (await site.stage(stage)).split("\n").slice(0, 20);
       const printed = terrace(folder, "emit", stage, file, "--target", target).split("\n").slice(0, 20);
       assert.deepEqual(shown, printed, stage);
@@ -97,13 +103,17 @@ test("every example prints what it should", async (t) => {
   for (const name of names) {
     await site.choose("Examples", name);
     const expected = await readFile(join(EXAMPLES, name.replace(/\.\w+$/u, ".expected")), "utf8");
-    assert.equal((await site.run()).text, expected, name);
+    await site.button("Run").click();
+    await site.output.getByRole("status").filter({ hasText: /^(?!Compiling|Running)./u }).waitFor();
+    if (await site.button("End input").isVisible()) await site.button("End input").click();
+    assert.equal((await site.outcome()).text, expected, name);
   }
 });
 
 test("only the parts of the compiler that are needed are fetched", async (t) => {
   const site = await open(t, { lang: "c" });
-  const fetched = () => site.requests.map((url) => url.split("/").at(-1)).filter((name) => /^compiler-.*wasm|\.o$/u.test(name)).toSorted();
+  const fetched = () => site.requests.map((url) => new URL(url).pathname.split("/").at(-1)).filter((name) => /^compiler-.*wasm|\.o$/u.test(name)).toSorted();
+  await site.choose("Target", "aarch64-macos");
   await site.run();
   const first = ["compiler-c_bg.wasm", "language-wasm32.o", "libc-wasm32.o"];
   assert.deepEqual(fetched(), first);

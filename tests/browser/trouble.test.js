@@ -32,7 +32,9 @@ const RUN_ERRORS = [
   ["an index out of bounds", "fortran", "integer :: a(3), i\ni = 4\na(i) = 1\nend", /main\.f90:3: .*4/u],
   ["a null pointer", "tinyc", 'int *p;\nint main() { puts("before"); return *p; }', /^before\nmain\.tc:2: error: null pointer/u],
   ["endless recursion", "c", "int f(int n) { return f(n + 1) + 1; }\nint main(void) { return f(0); }", /stack overflow/u],
-  ["endless output", "tinyc", 'int main() { for (;;) printf("%99d\\n", 1); }', /stopped after 4 MiB of output\n$/u],
+  ["endless output", "tinyc", 'int main() { for (;;) printf("%9d\\n", 1); }', /stopped after 4 MiB of output\n$/u],
+  ["endless allocation", "tinyc", "int main() { for (;;) *(char *)malloc(1 << 20) = 1; }", /ran out of memory/u],
+  ["endless writing to a file", "tinyc", '#include <stdio.h>\nchar b[1 << 20]; int main() { FILE *f = fopen("f", "w"); for (;;) fwrite(b, 1, sizeof b, f); }', /too much to files/u],
   ["a missing function", "c", "int absent(void);\nint main(void) { return absent(); }", /absent/u],
 ];
 
@@ -51,7 +53,7 @@ test("an endless loop shows its output so far, and Stop ends it", async (t) => {
   const site = await open(t, { lang: "tinyc", code });
   await site.button("Run").click();
   await site.output.getByText("spinning").waitFor();
-  const worker = site.page.workers().find((candidate) => candidate.url().includes("program"));
+  const worker = site.page.workers().at(-1);
   await Promise.all([worker.waitForEvent("close"), site.button("Stop").click()]);
   assert.deepEqual(await site.outcome(), { text: "spinning\n", status: "Stopped" });
   assert.equal(await site.source(), code);
@@ -79,7 +81,38 @@ test("the deepest nesting that is allowed fits the browser's stack, and deeper i
 
 test("a compiler that cannot be fetched is reported, and fetched again next time", async (t) => {
   const site = await open(t, { lang: "c" });
-  await site.context.route("**/compiler-native_bg.wasm", (route) => route.abort(), { times: 1 });
+  await site.context.route("**/compiler-native_bg.wasm*", (route) => route.abort(), { times: 1 });
   assert.match(await site.stage("asm"), /could not be loaded/u);
-  assert.match(await site.stage("clif"), /function/u);
+  await site.button("Try again").click();
+  await site.page.getByRole("tabpanel").getByText("push").first().waitFor();
+});
+
+test("a crash of the compiler is reported, and a new worker takes over", async (t) => {
+  const site = await open(t, { lang: "tinyc", code: 'int main() { puts("alive"); }' });
+  await site.page.locator("[data-cost]").first().waitFor();
+  await site.run();
+  // The compiler reads the clock, so this unwinds through it as a panic does.
+  await site.page.workers()[0].evaluate(() => {
+    performance.now = () => {
+      throw new WebAssembly.RuntimeError("unreachable");
+    };
+  });
+  assert.match((await site.run()).text, /The compiler crashed/u);
+  assert.equal((await site.run()).text, "alive\n");
+});
+
+test("a run-time error marks its line, until the text changes", async (t) => {
+  const site = await open(t, { lang: "fortran", code: "integer :: a(3), i ! é😀\ni = 4\n  a(i) = 1\nend" });
+  await site.run();
+  const mark = site.editor.locator(".cm-lintRange-error");
+  await site.page.getByRole("list", { name: "Problems" }).getByText("line 3:3").waitFor();
+  assert.equal((await mark.allTextContents()).join(""), "a(i) = 1");
+  await site.editor.press("Space");
+  await mark.first().waitFor({ state: "detached" });
+});
+
+test("fixed-form text is offered the switch", async (t) => {
+  const site = await open(t, { lang: "fortran", code: "C     OLD STYLE\n      PRINT '(I0)',\n     +  42\n      END\n" });
+  await site.button("Switch to fixed form").click();
+  assert.equal((await site.run()).text, "42\n");
 });

@@ -1,54 +1,49 @@
-// Loads one build of web/worker, and the runtime's objects as requests need them.
+// Runs one build of web/worker. The page fetches its files.
 
 export interface Question {
-  part: string;
-  /** The CPU whose runtime is linked in, if any is. */
-  runtime: string | undefined;
+  number: number;
+  /** The address of the module's wasm-bindgen script. */
+  bindings: string;
+  module: Blob;
+  /** The runtime's objects, if the request links. */
+  libc: Blob | undefined;
+  language: Blob | undefined;
   request: unknown;
 }
 
 /** After a failure the compiler's memory cannot be trusted, so the page ends this worker. */
-export type Answer = { response: unknown } | { failure: string };
+export type Answer = { number: number; response: unknown } | { failure: string };
 
 interface Part {
-  default: () => Promise<unknown>;
+  default: (options: { module_or_path: ArrayBuffer }) => Promise<unknown>;
   compile: (request: unknown, libc: Uint8Array, language: Uint8Array) => unknown;
 }
 
-const objects = new Map<string, Uint8Array>();
+let part: Part | undefined;
 let queue = Promise.resolve();
 
 addEventListener("message", ({ data }: MessageEvent<Question>) => {
   queue = queue.then(async () => postMessage(await answer(data)));
 });
 
-async function answer({ part, runtime, request }: Question): Promise<Answer> {
-  let failure = "The compiler could not be loaded. Check the connection.";
+async function answer({ number, bindings, module, libc, language, request }: Question): Promise<Answer> {
+  let failure = "The compiler could not be started.";
   try {
-    const [compiler, libc, language] = await Promise.all([load(part), object("libc", runtime), object("language", runtime)]);
+    part ??= await load(bindings, module);
+    const objects = await Promise.all([bytes(libc), bytes(language)]);
     failure = "The compiler crashed, which is a fault in Terrace and not in your program. It will start afresh.";
-    return { response: compiler.compile(request, libc, language) };
+    return { number, response: part.compile(request, ...objects) };
   } catch (error) {
     return { failure: `${failure} (${String(error)})` };
   }
 }
 
-async function load(part: string): Promise<Part> {
-  const compiler: Part = await import(new URL(`compiler-${part}.js`, import.meta.url).href);
-  await compiler.default();
-  return compiler;
+async function load(bindings: string, module: Blob): Promise<Part> {
+  const loaded: Part = await import(bindings);
+  await loaded.default({ module_or_path: await module.arrayBuffer() });
+  return loaded;
 }
 
-async function object(layer: string, cpu: string | undefined): Promise<Uint8Array> {
-  if (cpu === undefined) return new Uint8Array();
-  const path = `runtime/${layer}-${cpu}.o`;
-  const bytes = objects.get(path) ?? (await download(path));
-  objects.set(path, bytes);
-  return bytes;
-}
-
-async function download(path: string): Promise<Uint8Array> {
-  const response = await fetch(new URL(path, import.meta.url));
-  if (!response.ok) throw new Error(`${path}: status ${response.status}`);
-  return new Uint8Array(await response.arrayBuffer());
+async function bytes(blob: Blob | undefined): Promise<Uint8Array> {
+  return blob ? new Uint8Array(await blob.arrayBuffer()) : new Uint8Array();
 }

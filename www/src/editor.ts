@@ -1,10 +1,11 @@
-// CodeMirror, for the source and for the read-only stages.
+// CodeMirror, for the source.
 
-import { defaultKeymap, history, historyKeymap, indentWithTab, isolateHistory } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { bracketMatching, indentOnInput } from "@codemirror/language";
 import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
-import { Annotation, Compartment, EditorState, type Extension, Transaction } from "@codemirror/state";
-import { EditorView, highlightActiveLine, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { Compartment, EditorState, type Extension } from "@codemirror/state";
+import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
+import { LINE_BITS, lighting, pick } from "./lighting";
 import { colours, syntaxOf } from "./syntax";
 
 /** The fields of web/protocol's `Problem` that the editor shows. */
@@ -14,47 +15,44 @@ interface Problem {
   place: { from: number; to: number } | undefined;
 }
 
-/** Marks a change that the page made, and so need not hear about. */
-const fromPage = Annotation.define<true>();
-
-export class Editor {
+export class SourceEditor {
   readonly #view: EditorView;
   readonly #syntax = new Compartment();
-  #text = "";
+  readonly #extensions: Extension;
+  /** The files that have been shown, each with its cursor and undo history. */
+  readonly #states = new Map<number, EditorState>();
+  #edition = -1;
+  #file = 0;
 
-  constructor(parent: Element, label: string, onChange: ((text: string) => void) | undefined) {
-    const extensions = [
-      lineNumbers(),
-      highlightSpecialChars(),
-      colours,
-      this.#syntax.of([]),
-      keymap.of(defaultKeymap),
-      EditorView.contentAttributes.of({ "aria-label": label, tabindex: "0" }),
-      onChange ? this.#editing(onChange) : [EditorState.readOnly.of(true), EditorView.editable.of(false)],
+  constructor(parent: Element, onChange: (text: string) => void, onPick: (file: number) => void) {
+    const lineOf = async (origin: number): Promise<number> => {
+      if (origin >>> LINE_BITS !== this.#file) {
+        onPick(origin >>> LINE_BITS);
+        await new Promise(requestAnimationFrame);
+      }
+      return origin % 2 ** LINE_BITS;
+    };
+    this.#extensions = [
+      [lineNumbers(), highlightSpecialChars(), colours, this.#syntax.of([]), history(), indentOnInput(), bracketMatching()],
+      lighting({ originOf: (line) => this.#file * 2 ** LINE_BITS + line, lineOf }),
+      keymap.of([...defaultKeymap, ...historyKeymap, indentWithTab]),
+      EditorView.contentAttributes.of({ "aria-label": "Source code", tabindex: "0" }),
+      EditorView.updateListener.of(({ docChanged, state }) => docChanged && onChange(state.doc.toString())),
     ];
-    this.#view = new EditorView({ parent, extensions });
+    this.#view = new EditorView({ parent });
   }
 
-  #editing(onChange: (text: string) => void): Extension {
-    const listener = EditorView.updateListener.of(({ docChanged, state, transactions }) => {
-      if (!docChanged || transactions.every((change) => change.annotation(fromPage))) return;
-      this.#text = state.doc.toString();
-      onChange(this.#text);
-    });
-    return [listener, history(), indentOnInput(), bracketMatching(), highlightActiveLine(), keymap.of([...historyKeymap, indentWithTab])];
-  }
-
-  /** A stage keeps its scroll position as it follows the source. Replacing the source can be undone. */
-  show(text: string, syntaxName: string): void {
-    const [view, old, syntax] = [this.#view, this.#text, syntaxOf(syntaxName)];
-    if (syntax !== this.#syntax.get(view.state)) view.dispatch({ effects: this.#syntax.reconfigure(syntax) });
-    if (text === old) return;
-    this.#text = text;
-    const changes = { from: 0, to: view.state.doc.length, insert: text };
-    const { scrollTop } = view.scrollDOM;
-    const undo = old === "" ? Transaction.addToHistory.of(false) : isolateHistory.of("full");
-    view.dispatch({ changes, annotations: [fromPage.of(true), undo] });
-    view.scrollDOM.scrollTop = view.state.readOnly ? scrollTop : 0;
+  show(edition: number, file: number, text: string, syntax: string): void {
+    const [view, isNewEdition] = [this.#view, edition !== this.#edition];
+    if (isNewEdition || file !== this.#file) {
+      if (isNewEdition) this.#states.clear();
+      else this.#states.set(this.#file, view.state);
+      [this.#edition, this.#file] = [edition, file];
+      view.setState(this.#states.get(file) ?? EditorState.create({ doc: text, extensions: this.#extensions }));
+      view.scrollDOM.scrollTop = Math.max(0, view.lineBlockAt(view.state.selection.main.head).top - view.scrollDOM.clientHeight / 2);
+    }
+    if (isNewEdition) pick(0);
+    view.dispatch({ effects: this.#syntax.reconfigure(syntaxOf(syntax)) });
   }
 
   mark(problems: Problem[]): void {
@@ -68,7 +66,7 @@ export class Editor {
 
   select(from: number, to: number): void {
     const end = this.#view.state.doc.length;
-    this.#view.dispatch({ selection: { anchor: Math.min(from, end), head: Math.min(to, end) }, scrollIntoView: true });
+    this.#view.dispatch({ selection: { anchor: Math.min(from, end), head: Math.min(to, end) }, scrollIntoView: true, userEvent: "select" });
     this.#view.focus();
   }
 }

@@ -1,16 +1,23 @@
 // Everything that the Rust page imports: see web/app/src/glue.rs.
 
-export { compile, stopCompilers } from "./compiler";
-export { Editor } from "./editor";
-export { Process } from "./program";
+import { startWorker } from "./release";
 
-export function saveFile(name: string, bytes: Uint8Array<ArrayBuffer>): void {
-  const link = document.createElement("a");
-  link.href = URL.createObjectURL(new Blob([bytes], { type: "application/octet-stream" }));
-  link.download = name;
-  link.click();
-  // The browser may still be asking where to save it.
-  setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+export { compile, isLoaded, stopCompilers } from "./compiler";
+export { SourceEditor } from "./editor";
+export { chooseFiles, onFiles, paint, saveFile } from "./files";
+export { copy, onLink, pack, store, storedTime, storeInTab, unpack } from "./keeping";
+export { pick } from "./lighting";
+export { Process } from "./program";
+export { keepOffline, onProgress } from "./release";
+export { ListingViewer } from "./viewer";
+
+export async function arrange(blocks: unknown): Promise<unknown> {
+  const worker = await startWorker("graph");
+  worker.postMessage(blocks);
+  return new Promise((resolve, reject) => {
+    worker.addEventListener("message", ({ data }) => resolve(data));
+    worker.addEventListener("error", reject);
+  }).finally(() => worker.terminate());
 }
 
 export function onRunShortcut(run: () => void): void {

@@ -1,53 +1,94 @@
 // Runs one WASI command. It can reach its input, its output and a folder in memory, and nothing else.
 
-import { ConsoleStdout, Directory, File, OpenFile, PreopenDirectory, WASI } from "@bjorn3/browser_wasi_shim";
+import { WASI, WASIProcExit } from "@bjorn3/browser_wasi_shim";
+import { makeFolder, type NamedBytes, writtenFiles } from "./wasi/folder";
+import { Mailbox } from "./wasi/mailbox";
+import { Input, output, tell } from "./wasi/streams";
 
+// These mirror web/app/src/launch.rs.
 export interface Launch {
   executable: Uint8Array<ArrayBuffer>;
+  words: string[];
   input: string;
+  files: NamedBytes[];
+  mailbox: SharedArrayBuffer | undefined;
 }
 
 export interface Writing {
   text: string;
-  isError: boolean;
+  is_error: boolean;
 }
 
-export interface Ending {
-  /** Missing if the program did not exit by itself; then there is a reason. */
+interface Ending {
   status?: number;
   reason: string;
   milliseconds: number;
+  memory: number;
+  files: NamedBytes[];
 }
 
-const OUTPUT_LIMIT = 4 << 20;
-let written = 0;
+export type Event = { Wrote: Writing } | "Waits" | "CannotWait" | { Ended: Ending };
 
-addEventListener("message", async ({ data }: MessageEvent<Launch>) => postMessage(await run(data)));
+type Exports = { memory: WebAssembly.Memory; _start: () => unknown };
 
-async function run({ executable, input }: Launch): Promise<Ending> {
-  // A last line with no newline is still a line.
-  const lines = input === "" || input.endsWith("\n") ? input : `${input}\n`;
-  const stdin = new OpenFile(new File(new TextEncoder().encode(lines)));
-  const folder = new PreopenDirectory(".", new Map([["tmp", new Directory(new Map())]]));
-  const wasi = new WASI(["program"], [], [stdin, stream(false), stream(true), folder], { debug: false });
-  let start = performance.now();
+/** JavaScript Promise Integration, which lets a program wait for a message. */
+const { Suspending, promising } = WebAssembly as {
+  Suspending?: new (call: (...values: number[]) => unknown) => WebAssembly.ImportValue;
+  promising?: (call: () => unknown) => () => Promise<unknown>;
+};
+
+/** When the program started, moved on by the time that it has spent waiting for typing. */
+let start = performance.now();
+
+addEventListener("message", async ({ data }: MessageEvent<Launch>) => tell({ Ended: await run(data) }), { once: true });
+
+async function run({ executable, words, input, files, mailbox }: Launch): Promise<Ending> {
+  const [stdin, folder] = [new Input(input), makeFolder(files)];
+  const wasi = new WASI(["program", ...words], [], [stdin, output(false), output(true), folder], { debug: false });
+  const imports = { ...wasi.wasiImport, fd_read: reader(wasi, stdin, mailbox), args_sizes_get: argumentSizes(wasi) };
+  let [exports, status, reason]: [Exports | undefined, number | undefined, string] = [undefined, 0, ""];
   try {
-    const { instance } = await WebAssembly.instantiate(executable, { wasi_snapshot_preview1: wasi.wasiImport });
+    const { instance } = await WebAssembly.instantiate(executable, { wasi_snapshot_preview1: imports });
+    exports = instance.exports as Exports;
+    wasi.inst = { exports };
     start = performance.now();
-    const status = wasi.start(instance as unknown as Parameters<WASI["start"]>[0]);
-    return { status, reason: "", milliseconds: performance.now() - start };
+    const { _start: main } = exports;
+    await (promising?.(main) ?? main)();
   } catch (error) {
-    return { reason: `error: ${explain(error)}`, milliseconds: performance.now() - start };
+    [status, reason] = error instanceof WASIProcExit ? [error.code, ""] : [undefined, `error: ${explain(error)}`];
   }
+  const milliseconds = performance.now() - start;
+  return { status, reason, milliseconds, memory: exports?.memory.buffer.byteLength ?? 0, files: writtenFiles(folder.dir) };
 }
 
-function stream(isError: boolean): ConsoleStdout {
-  const decoder = new TextDecoder();
-  return new ConsoleStdout((bytes) => {
-    written += bytes.length;
-    if (written > OUTPUT_LIMIT) throw new Error(`the program was stopped after ${OUTPUT_LIMIT >> 20} MiB of output`);
-    postMessage({ text: decoder.decode(bytes, { stream: true }), isError } satisfies Writing);
-  });
+/** `fd_read`, which waits for typing in whichever way this browser allows. */
+function reader(wasi: WASI, stdin: Input, mailbox: SharedArrayBuffer | undefined): WebAssembly.ImportValue {
+  const read = (descriptor: number, ...rest: number[]): unknown => {
+    const proceed = (): unknown => wasi.wasiImport.fd_read?.(descriptor, ...rest);
+    if (wasi.fds[descriptor] !== stdin || !stdin.needsTyping) return proceed();
+    const pausedAt = performance.now();
+    const resume = (typed: Uint8Array): unknown => {
+      start += performance.now() - pausedAt;
+      stdin.supply(typed);
+      return proceed();
+    };
+    tell(mailbox || Suspending ? "Waits" : "CannotWait");
+    if (mailbox) return resume(new Mailbox(mailbox).receive());
+    if (!Suspending) return resume(new Uint8Array());
+    const typed = new Promise<MessageEvent<string>>((resolve) => addEventListener("message", resolve, { once: true }));
+    return typed.then(({ data }) => resume(new TextEncoder().encode(data)));
+  };
+  return Suspending ? new Suspending(read) : read;
+}
+
+/** The shim's own counts characters where it should count bytes. */
+function argumentSizes(wasi: WASI): (count: number, size: number) => number {
+  return (count, size) => {
+    const memory = new DataView(wasi.inst.exports.memory.buffer);
+    memory.setUint32(count, wasi.args.length, true);
+    memory.setUint32(size, new TextEncoder().encode(`${wasi.args.join("\0")}\0`).length, true);
+    return 0;
+  };
 }
 
 function explain(error: unknown): string {

@@ -13,6 +13,8 @@ export const colours: Extension = syntaxHighlighting(
     { tag: [tags.labelName, tags.standard(tags.variableName), tags.definition(tags.variableName)], class: "token-name" },
     { tag: [tags.number, tags.atom], class: "token-number" },
     { tag: tags.string, class: "token-string" },
+    { tag: tags.inserted, class: "token-inserted" },
+    { tag: tags.deleted, class: "token-deleted" },
     { tag: tags.comment, class: "token-comment" },
   ]),
 );
@@ -63,6 +65,14 @@ const tree = byRules("//", [
   [/^[A-Z]\w*/u, "keyword"],
 ]);
 
+const diff = StreamLanguage.define({
+  token(stream) {
+    const sign = stream.next();
+    stream.skipToEnd();
+    return { "+": "inserted", "-": "deleted", "@": "comment" }[sign ?? ""] ?? null;
+  },
+});
+
 const [cLike, freeForm, assembly] = [StreamLanguage.define(c), StreamLanguage.define(fortran), instructions(";")];
 
 const syntaxes: Record<string, Extension> = {
@@ -71,6 +81,8 @@ const syntaxes: Record<string, Extension> = {
   preprocessed: cLike,
   fortran: freeForm,
   "fortran-fixed": freeForm,
+  text: [],
+  diff,
   ast: tree,
   "llvm-ir": assembly,
   clif: assembly,

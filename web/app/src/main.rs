@@ -3,14 +3,22 @@
 //! It knows the names of languages, stages and targets, but compiles nothing itself.
 
 mod app;
+mod download;
+mod drafts;
 mod examples;
 mod glue;
+mod launch;
 mod output;
+mod preview;
 mod program;
+mod project;
 mod startup;
+mod stored;
 mod view;
 
 fn main() {
     console_error_panic_hook::set_once();
-    yew::Renderer::<app::App>::new().render();
+    wasm_bindgen_futures::spawn_local(async {
+        yew::Renderer::<app::App>::with_props(startup::opening().await).render();
+    });
 }

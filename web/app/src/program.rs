@@ -1,34 +1,86 @@
-//! What the user has written and chosen, and the compiler jobs that follow from it.
+//! What the compiler is given, and the jobs that follow from it.
 
+use std::rc::Rc;
 use terrace_driver::{Cpu, Input, Language, Level, Stage, Target};
-use terrace_web_protocol::{File, Goal, Request};
+use terrace_web_protocol::{self as protocol, Goal, Request};
 use yew::AttrValue;
 
 #[derive(Clone, PartialEq)]
 pub struct Program {
-    pub text: AttrValue,
-    pub language: Language,
+    /// Never empty.
+    pub files: Vec<File>,
     pub level: Level,
+    /// None leaves it to the level.
+    pub checks: Option<bool>,
     pub target: Target,
 }
 
-/// A request, with the parts of the compiler that must be loaded for it.
+/// A source file if its name has a language's extension; otherwise a header, or data for the running program.
+#[derive(Clone, PartialEq)]
+pub struct File {
+    pub name: AttrValue,
+    pub text: AttrValue,
+    /// If so, each character of the text stands for one byte.
+    pub is_binary: bool,
+}
+
+/// Something to ask of the compiler.
+#[derive(Clone, PartialEq)]
 pub struct Job {
-    pub request: Request,
+    pub program: Rc<Program>,
+    pub goal: Goal,
+    pub target: Target,
     /// Which build of the worker takes it.
     pub part: &'static str,
     /// The CPU whose runtime is linked in, if any is.
     pub runtime: Option<&'static str>,
 }
 
+impl File {
+    /// The editor has only one kind of line ending.
+    pub fn source(name: impl Into<AttrValue>, text: &str) -> File {
+        File { name: name.into(), text: text.replace("\r\n", "\n").replace('\r', "\n").into(), is_binary: false }
+    }
+
+    pub fn main(language: Language, text: &str) -> File {
+        File::source(format!("main.{}", language.extensions()[0]), text)
+    }
+
+    /// Data keeps its exact bytes.
+    pub fn opened(name: String, bytes: &[u8]) -> File {
+        if Language::of_file(&name).is_some() || name.ends_with(".h") || name.ends_with(".inc") {
+            return File::source(name, String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}'));
+        }
+        let text = str::from_utf8(bytes).ok().filter(|text| !text.contains('\0'));
+        let characters = text.map_or_else(|| bytes.iter().copied().map(char::from).collect(), str::to_owned);
+        File { name: name.into(), text: characters.into(), is_binary: text.is_none() }
+    }
+
+    pub fn bytes(&self) -> Vec<u8> {
+        if self.is_binary { self.text.chars().map(|byte| byte as u8).collect() } else { self.text.as_bytes().to_vec() }
+    }
+
+    pub fn language(&self) -> Option<Language> {
+        Language::of_file(&self.name).filter(|_| !self.is_binary)
+    }
+}
+
 impl Program {
-    pub fn file_name(&self) -> String {
-        format!("main.{}", self.language.extensions()[0])
+    pub const MOST_FILES: usize = 200;
+
+    pub fn has_checks(&self) -> bool {
+        self.checks.unwrap_or(self.level == Level::O0)
     }
 
     /// Every stage on the way to any target, in order.
     pub fn stages(&self) -> Vec<Stage> {
-        let inputs = [Input { name: self.file_name(), text: self.text.to_string(), language: self.language }];
+        let input = |file: &File| {
+            let language = file.language()?;
+            // Only MLIR's stages depend on its text.
+            let text = if language == Language::Mlir { file.text.to_string() } else { String::new() };
+            Some(Input { name: file.name.to_string(), text, language })
+        };
+        let inputs: Vec<Input> = self.files.iter().filter_map(input).collect();
         let paths =
             [Target::Wasm32Wasi, Target::X86_64Linux].map(|target| terrace_driver::stages(&inputs, target)).concat();
         Stage::ALL.into_iter().filter(|stage| paths.contains(stage)).collect()
@@ -39,40 +91,57 @@ impl Program {
         [self.target].into_iter().chain(Target::ALL).find(|&target| stage.serves(target)).unwrap_or(self.target)
     }
 
-    pub fn show(&self, stage: Stage) -> Job {
-        self.job(Goal::Stage(stage.name().to_owned()), self.target_for(stage), stage > Stage::LlvmIr)
-    }
-
-    pub fn check(&self) -> Job {
-        self.job(Goal::Check, self.target, false)
-    }
-
-    pub fn build(&self, target: Target) -> Job {
-        self.job(Goal::Executable, target, true)
-    }
-
-    fn job(&self, goal: Goal, target: Target, reaches_back_end: bool) -> Job {
-        let part = match () {
-            _ if reaches_back_end && target != Target::Wasm32Wasi => "native",
-            _ if self.stages().contains(&Stage::Asr) => "fortran",
-            _ => "c",
+    /// A job that loads no back end for native code, and so goes only as far as `llvm-ir` for such a target.
+    pub fn light_job(self: &Rc<Self>, goal: Goal, target: Target) -> Job {
+        let stages = self.stages();
+        let part = match (stages.contains(&Stage::Asr), stages.contains(&Stage::Preprocessed)) {
+            (true, true) => "native",
+            (true, false) => "fortran",
+            (false, _) => "c",
         };
-        let runtime = reaches_back_end.then(|| match target.cpu() {
-            Cpu::Wasm32 => "wasm32",
-            Cpu::X86_64 => "x86_64",
-            Cpu::Aarch64 => "aarch64",
-        });
-        let request = Request {
-            files: vec![File {
-                name: self.file_name(),
-                text: self.text.to_string(),
-                language: Some(self.language.name().to_owned()),
-            }],
-            checks: None,
-            target: target.name().to_owned(),
-            optimize: self.level == Level::O2,
-            goal,
+        let links = match &goal {
+            Goal::Check | Goal::Graphs | Goal::Help => false,
+            Goal::Stage(name) | Goal::WholeStage(name) => Stage::from_name(name) > Some(Stage::LlvmIr),
+            Goal::Overview | Goal::Passes(_) | Goal::Layout | Goal::Executable | Goal::Object => true,
         };
-        Job { request, part, runtime }
+        let runtime = (links && (target == Target::Wasm32Wasi || part == "native")).then(|| cpu_name(target));
+        Job { program: self.clone(), goal, target, part, runtime }
+    }
+
+    /// A job that may go through the target's back end.
+    pub fn job(self: &Rc<Self>, goal: Goal, target: Target) -> Job {
+        let job = self.light_job(goal, target);
+        if target == Target::Wasm32Wasi { job } else { Job { part: "native", runtime: Some(cpu_name(target)), ..job } }
+    }
+
+    /// The same job whatever the text, so that it is asked only once.
+    pub fn help_job(self: &Rc<Self>) -> Job {
+        let program = Program { files: Vec::new(), level: Level::O0, checks: None, target: Target::Wasm32Wasi };
+        Job { program: Rc::new(program), ..self.light_job(Goal::Help, Target::Wasm32Wasi) }
+    }
+}
+
+fn cpu_name(target: Target) -> &'static str {
+    match target.cpu() {
+        Cpu::Wasm32 => "wasm32",
+        Cpu::X86_64 => "x86_64",
+        Cpu::Aarch64 => "aarch64",
+    }
+}
+
+impl Job {
+    pub fn request(&self) -> Request {
+        let file = |file: &File| protocol::File {
+            name: file.name.to_string(),
+            text: if file.is_binary { String::new() } else { file.text.to_string() },
+            language: file.language().map(|language| language.name().to_owned()),
+        };
+        Request {
+            files: self.program.files.iter().map(file).collect(),
+            target: self.target.name().to_owned(),
+            optimize: self.program.level == Level::O2,
+            checks: self.program.checks,
+            goal: self.goal.clone(),
+        }
     }
 }

@@ -1,4 +1,6 @@
-//! Trunk's last step: adds the bundled TypeScript and the runtime's objects to the site.
+//! Trunk's last step: adds the bundled TypeScript and the runtime's objects to the site, and seals it.
+
+mod release;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
@@ -24,7 +26,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         fs::write(site.join(format!("runtime/libc-{cpu}.o")), libc)?;
         fs::write(site.join(format!("runtime/language-{cpu}.o")), language)?;
     }
-    Ok(())
+    Ok(release::seal(&site)?)
 }
 
 fn npm(arguments: &[&str]) -> Result<(), Box<dyn Error>> {

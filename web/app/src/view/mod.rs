@@ -1,89 +1,89 @@
-//! Draws the page's state. Nothing here decides anything.
+//! Draws the page's state. The panes of stages ask the compiler for what they show; nothing else here decides anything.
 
+mod answer;
 mod code;
 mod console;
+mod controls;
+mod files;
+mod graph;
+mod header;
+mod layout;
+mod pane;
+mod plot;
 mod source;
-mod stages;
+mod strip;
+mod written;
 
-use crate::app::{Activity, App, Message, Purpose};
-use terrace_driver::{Level, Target};
-use web_sys::HtmlSelectElement;
+use crate::app::{Activity, App, Edit, Message, Notice};
+use crate::project::{Split, View};
+use controls::{Icon, Splitter, icon_button};
+use web_sys::HtmlInputElement;
 use yew::html::Scope;
 use yew::prelude::*;
 
 pub fn page(app: &App, link: &Scope<App>) -> Html {
+    let (project, stages, send) = (app.project(), app.settled.stages(), link.callback(|message: Message| message));
+    let views: Vec<View> = project.views.iter().map(|view| view.among(&stages)).collect();
+    let splitter = |split: Split| {
+        let on_move = link.callback(move |percent| Edit::Resize(split, percent));
+        html! { <Splitter {split} percent={project.splits[split as usize]} {on_move} /> }
+    };
+    let pane = |index: usize| {
+        html! {
+            <pane::Pane {index} view={views[index]} program={app.settled.clone()} shows_runtime={project.shows_runtime}
+                        is_active={index == app.active} is_alone={views.len() == 1} send={&send} />
+        }
+    };
+    let [columns, rows, panes] = project.splits;
+    let is_reading = matches!(app.activity, Activity::Running { is_reading: true, .. });
     html! {
         <>
-            { header(app, link) }
-            <main>
-                { source::pane(app, link) }
-                <console::Console output={app.output.clone()} on_input={link.callback(Message::EditedInput)} />
-                { stages::pane(app, link) }
+            { header::header(app, link) }
+            <main style={format!("--columns: {columns}%; --rows: {rows}%; --panes: {panes}%")}>
+                <div class="notices" role="alert">{ for app.notice.iter().map(|shown| notice(shown, link)) }</div>
+                <strip::Strip {stages} views={views.clone()} active={app.active} program={app.rested.clone()}
+                              on_choose={link.callback(Edit::View)} />
+                <div class="columns">
+                    <div class="rows">
+                        { source::pane(app, link) }
+                        { splitter(Split::SourceAndOutput) }
+                        <console::Console output={app.output.clone()} arguments={&project.arguments} input={&project.input} {is_reading} send={&send} />
+                    </div>
+                    { splitter(Split::SourceAndStages) }
+                    <div class="panes">
+                        { pane(0) }
+                        if views.len() > 1 {
+                            { splitter(Split::TwoStages) }
+                            { pane(1) }
+                        }
+                    </div>
+                </div>
             </main>
         </>
     }
 }
 
-fn header(app: &App, link: &Scope<App>) -> Html {
-    let (level, target) = (app.program.level, app.program.target);
-    let levels = [(Level::O0, "O0", "-O0, checked"), (Level::O2, "O2", "-O2, fast")];
-    let targets = Target::ALL.map(|target| (target, target.name(), target.name()));
-    html! {
-        <header>
-            <h1><img src="icon.svg" alt="" width="24" height="24" />{ "Terrace" }</h1>
-            <p class="motto">{ "A whole compiler, in this tab" }</p>
-            <div class="group">
-                <button class="primary" title="Ctrl+Enter" onclick={link.callback(|_| Message::Build(Purpose::Run))}>
-                    <svg viewBox="0 0 12 12" aria-hidden="true"><path d="M2 1l9 5-9 5z" /></svg>{ "Run" }
-                </button>
-                <button disabled={matches!(app.activity, Activity::Idle)} onclick={link.callback(|_| Message::Stop)}>
-                    <svg viewBox="0 0 12 12" aria-hidden="true"><path d="M2 2h8v8H2z" /></svg>{ "Stop" }
-                </button>
-            </div>
-            <div class="group">
-                { choice("Optimisation", levels.to_vec(), level, link.callback(Message::ChoseLevel)) }
-                { choice("Target", targets.to_vec(), target, link.callback(Message::ChoseTarget)) }
-                <button title={format!("An executable for {}", target_title(target))}
-                        onclick={link.callback(move |_| Message::Build(Purpose::Download(target)))}>
-                    <svg viewBox="0 0 12 12" aria-hidden="true"><path d="M5 0h2v5h3L6 9 2 5h3zM1 10.5h10V12H1z" /></svg>
-                    { "Download" }
-                </button>
-            </div>
-        </header>
-    }
-}
-
-pub fn target_title(target: Target) -> &'static str {
-    match target {
-        Target::Wasm32Wasi => "any system with a WASI runtime",
-        Target::X86_64Linux => "Linux on x86-64",
-        Target::Aarch64Linux => "Linux on Arm",
-        Target::Aarch64Macos => "a Mac with Apple silicon",
-        Target::X86_64Macos => "an Intel Mac",
-    }
-}
-
-/// A menu of values, each with a name and a title.
-fn choice<T>(
-    label: &'static str,
-    options: Vec<(T, &'static str, &'static str)>,
-    chosen: T,
-    on_choose: Callback<T>,
-) -> Html
-where
-    T: Copy + PartialEq + 'static,
-{
-    let items: Vec<Html> = options.iter().map(|&(value, name, title)| option(name, title, value == chosen)).collect();
-    let onchange = move |event: Event| {
-        let name = event.target_unchecked_into::<HtmlSelectElement>().value();
-        if let Some(&(value, ..)) = options.iter().find(|option| option.1 == name) {
-            on_choose.emit(value);
+fn notice(notice: &Notice, link: &Scope<App>) -> Html {
+    let content = match notice {
+        Notice::Warning(text) => html! { <span>{ text }</span> },
+        Notice::Left(reason, draft) => {
+            let draft = draft.clone();
+            html! { <><span>{ *reason }</span><button onclick={link.callback(move |_| Edit::Open(draft.clone()))}>{ "Go back" }</button></> }
+        }
+        Notice::Link { address, is_copied } => {
+            let onfocus = |event: FocusEvent| event.target_unchecked_into::<HtmlInputElement>().select();
+            html! {
+                <>
+                    <span>{ if *is_copied { "Link copied." } else { "Copy this link." } }{ " It holds the files, options and layout." }</span>
+                    <input aria-label="Share link" readonly=true value={address} {onfocus} />
+                </>
+            }
         }
     };
-    html! { <select aria-label={label} title={label} {onchange}>{ items }</select> }
-}
-
-/// A menu stops following the `selected` attribute of an option that the user has picked, so the key makes it anew.
-fn option(name: &'static str, title: &'static str, selected: bool) -> Html {
-    html! { <option key={format!("{name} {selected}")} value={name} {selected}>{ title }</option> }
+    html! {
+        <div class={classes!("banner", matches!(notice, Notice::Warning(_)).then_some("caution"))}>
+            { content }
+            { icon_button("Dismiss", Icon::Close, link.callback(|_| Message::Notify(None))) }
+        </div>
+    }
 }

@@ -1,15 +1,18 @@
 //! The pane where the program is written.
 
-use super::code::Code;
-use super::{choice, option};
-use crate::app::{App, Message};
+use super::code::Source;
+use super::controls::{choice, chosen_value, option};
+use super::files::Files;
+use crate::app::{App, Edit, Message};
 use crate::examples;
-use std::rc::Rc;
+use crate::program::File;
 use terrace_driver::Language;
 use terrace_web_protocol::{Place, Problem};
-use web_sys::HtmlSelectElement;
 use yew::html::Scope;
 use yew::prelude::*;
+
+/// More would slow typing, and nobody reads them.
+const MOST_PROBLEMS: usize = 100;
 
 fn language_title(language: Language) -> &'static str {
     match language {
@@ -22,17 +25,22 @@ fn language_title(language: Language) -> &'static str {
 }
 
 pub fn pane(app: &App, link: &Scope<App>) -> Html {
-    let program = &app.program;
-    let languages = Language::ALL.map(|language| (language, language.name(), language_title(language)));
+    let (project, send) = (app.project(), link.callback(Message::Edit));
+    let language = project.file().language();
+    let languages = Language::ALL.map(|language| (Some(language), language.name(), language_title(language)));
+    let languages =
+        languages.into_iter().chain(language.is_none().then_some((None, "data", "Header or data"))).collect();
+    let late = app.late_problems.iter().filter(|problem| !app.problems.contains(problem));
+    let problems: Vec<Problem> = late.chain(&app.problems).take(MOST_PROBLEMS).cloned().collect();
+    let names: Vec<AttrValue> = project.program.files.iter().map(|file| file.name.clone()).collect();
     html! {
         <section class="pane source" aria-label="Source">
             <div class="bar">
-                { choice("Language", languages.to_vec(), program.language, link.callback(Message::ChoseLanguage)) }
-                { gallery(&program.text, link) }
-                <span class="detail">{ program.file_name() }</span>
+                { choice("Language", languages, language, link.batch_callback(|language: Option<_>| language.map(|language| Edit::Language(language).into()))) }
+                { gallery(&project.file().text, link) }
             </div>
-            <Editing text={&program.text} language={program.language} problems={app.problems.clone()}
-                     on_change={link.callback(Message::Edited)} />
+            <Files names={names.clone()} open={project.open} send={&send} />
+            <Editing edition={app.edition} index={project.open} file={project.file().clone()} {names} {problems} {send} />
         </section>
     }
 }
@@ -45,8 +53,8 @@ fn gallery(text: &str, link: &Scope<App>) -> Html {
         html! { <optgroup key={language.name()} label={language_title(language)}>{ for options }</optgroup> }
     });
     let onchange = link.batch_callback(|event: Event| {
-        let name = event.target_unchecked_into::<HtmlSelectElement>().value();
-        examples::all().find(|example| example.name == name).map(Message::ChoseExample)
+        let name = chosen_value(&event);
+        examples::all().find(|example| example.name == name).map(|example| Edit::OpenExample(example).into())
     });
     let items: Vec<Html> = [option("", "Examples…", open.is_none())].into_iter().chain(groups).collect();
     html! { <select class="gallery" aria-label="Examples" title="Examples" {onchange}>{ items }</select> }
@@ -54,35 +62,69 @@ fn gallery(text: &str, link: &Scope<App>) -> Html {
 
 #[derive(Properties, PartialEq)]
 struct Props {
-    text: AttrValue,
-    language: Language,
-    problems: Rc<[Problem]>,
-    on_change: Callback<AttrValue>,
+    edition: u32,
+    index: usize,
+    file: File,
+    names: Vec<AttrValue>,
+    problems: Vec<Problem>,
+    send: Callback<Edit>,
 }
 
 /// The editor, and under it the problems, each of which leads to its place.
 #[component]
-fn Editing(props: &Props) -> Html {
+fn Editing(Props { edition, index, file, names, problems, send }: &Props) -> Html {
     let selection = use_state(|| None::<(Place, u32)>);
     let item = |problem: &Problem| {
-        let (selection, place) = (selection.clone(), problem.place);
-        let onclick = move |_| selection.set(place.map(|place| (place, selection.map_or(0, |(_, count)| count + 1))));
+        let (selection, place, send_place) = (selection.clone(), problem.place, send.clone());
+        let onclick = move |_| {
+            place.inspect(|place| send_place.emit(Edit::ShowFile(place.file as usize)));
+            selection.set(place.map(|place| (place, selection.map_or(0, |(_, count)| count + 1))));
+        };
         let severity = if problem.is_error { "error" } else { "warning" };
+        let name = |place: Place| {
+            names
+                .get(place.file as usize)
+                .filter(|_| names.len() > 1)
+                .map_or("line ".to_owned(), |name| format!("{name}:"))
+        };
         html! {
-            <li><button {onclick}>
-                <b class={severity}>{ severity }</b>
-                <span>{ &problem.message }{ for problem.notes.iter().map(|note| html! { <small>{ note }</small> }) }</span>
-                if let Some(place) = place {
-                    <span class="detail">{ format!("line {}:{}", place.line, place.column) }</span>
+            <li>
+                <button {onclick}>
+                    <b class={severity}>{ severity }</b>
+                    <span>{ &problem.message }{ for problem.notes.iter().map(|note| html! { <small>{ note }</small> }) }</span>
+                    if let Some(place) = place {
+                        <span class="detail">{ format!("{}{}:{}", name(place), place.line, place.column) }</span>
+                    }
+                </button>
+                if let Some((place, language)) = place.zip(better_form(problem)) {
+                    <button class="offer" onclick={send.reform(move |_| Edit::SourceForm(place.file as usize, language))}>
+                        { if language == Language::Fortran { "Switch to free form" } else { "Switch to fixed form" } }
+                    </button>
                 }
-            </button></li>
+            </li>
         }
     };
+    let is_here = |problem: &&Problem| problem.place.is_some_and(|place| place.file as usize == *index);
+    let own: Vec<Problem> = problems.iter().filter(is_here).cloned().collect();
+    let syntax = file.language().map_or(if file.name.ends_with(".h") { "c" } else { "text" }, Language::name);
     html! {
         <>
-            <Code label="Source code" text={&props.text} syntax={props.language.name()} on_change={props.on_change.clone()}
-                  problems={props.problems.clone()} selection={*selection} />
-            <ul class="problems" aria-label="Problems">{ for props.problems.iter().map(item) }</ul>
+            if file.is_binary {
+                <p class="message">{ format!("A binary file of {} bytes, which the program can open.", file.text.chars().count()) }</p>
+            }
+            <div class="editing" hidden={file.is_binary}>
+                <Source edition={*edition} file={*index} text={if file.is_binary { AttrValue::default() } else { file.text.clone() }} {syntax} problems={own}
+                        selection={*selection} on_change={send.reform(|text: String| Edit::Text(text.into()))} on_pick={send.reform(Edit::ShowFile)} />
+            </div>
+            <ul class="problems" aria-label="Problems">{ for problems.iter().map(item) }</ul>
         </>
     }
+}
+
+/// The source form in which the compiler found that the text would be valid.
+fn better_form(problem: &Problem) -> Option<Language> {
+    let says = |words| problem.notes.iter().any(|note| note.contains(words));
+    let forms =
+        [("valid in fixed source form", Language::FixedFortran), ("valid in free source form", Language::Fortran)];
+    forms.into_iter().find(|&(words, _)| says(words)).map(|(_, language)| language)
 }
