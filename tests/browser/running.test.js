@@ -113,7 +113,7 @@ test("written files are listed, shown and saved, and stay harmless", async (t) =
   const picture = (name) => list.getByRole("img", { name, exact: true });
   for (const [name, width, colour] of [["raw.ppm", "2", [10, 20, 30]], ["plain.pgm", "1", [255, 255, 255]], ["dot.png", "1", [0, 255, 0]]]) {
     const canvas = picture(name).and(list.locator(`[width="${width}"]`));
-    assert.deepEqual(await canvas.evaluate((element) => [...element.getContext("2d").getImageData(0, 0, 1, 1).data.slice(0, 3)]), colour);
+    assert.deepEqual(await canvas.evaluate((element) => Array.from(element.getContext("2d").getImageData(0, 0, 1, 1).data).slice(0, 3)), colour);
   }
   assert.equal(await picture("art.svg").evaluate((image) => image.decode().then(() => image.naturalWidth)), 30);
   assert.equal(await picture("Plot of curve.csv").locator("polyline").count(), 2);

@@ -14,8 +14,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     }
     npm(&["run", "--silent", "bundle", "--", &format!("--outdir={}", site.display())])?;
 
-    npm(&["exec", "--no", "--", "node", "www/package/build.mjs", &site.to_string_lossy()])?;
-
     fs::create_dir_all(site.join("runtime"))?;
     let cpus = [
         ("wasm32", terrace_runtime::WASM32),
@@ -26,7 +24,9 @@ fn main() -> Result<(), Box<dyn Error>> {
         fs::write(site.join(format!("runtime/libc-{cpu}.o")), libc)?;
         fs::write(site.join(format!("runtime/language-{cpu}.o")), language)?;
     }
-    Ok(release::seal(&site)?)
+    release::seal(&site)?;
+    // The embed and the package come afterwards, since the page itself never fetches them.
+    npm(&["exec", "--no", "--", "node", "www/package/build.mjs", &site.to_string_lossy()])
 }
 
 fn npm(arguments: &[&str]) -> Result<(), Box<dyn Error>> {

@@ -22,10 +22,7 @@ pub fn seal(site: &Path) -> io::Result<()> {
     for folder in ["", "runtime/"] {
         for file in fs::read_dir(site.join(folder))? {
             let name = format!("{folder}{}", file?.file_name().display());
-            if site.join(&name).is_file()
-                && ![PAGE, SERVICE_WORKER].contains(&name.as_str())
-                && !name.starts_with("embed")
-            {
+            if site.join(&name).is_file() && ![PAGE, SERVICE_WORKER].contains(&name.as_str()) {
                 // Trunk has already put a digest in the names that the page has, where one is needed.
                 let is_named = page.contains(&name);
                 entries.push(entry(&name, &fs::read(site.join(&name))?, is_named));
