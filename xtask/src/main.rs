@@ -43,7 +43,8 @@ fn test() -> Outcome {
     run(command("cargo")?.args(["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"]))?;
     // The host's run sees only one of the runtime's system layers.
     for target in tools::RUST_TARGETS {
-        run(command("cargo")?.args(["clippy", "--package", "terrace-libc", "--target", target, "--", "-D", "warnings"]))?;
+        let lint = ["clippy", "--package", "terrace-libc", "--target", target, "--", "-D", "warnings"];
+        run(command("cargo")?.args(lint))?;
     }
     web::lint()?;
     run(command("cargo")?.args(["test", "--workspace", "--no-fail-fast"]))?;

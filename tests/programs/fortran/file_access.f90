@@ -65,6 +65,7 @@ program file_access
   close (22)
 
   write (*, nml=settings)
+  write (*, nml=settings, delim='none')
   lines(1) = 'ignored &SETTINGS numbers(2:3) = 2*8, ! a comment'
   lines(2) = " Text(3:5) = 'xyz' flag=.false., points(2)%y(2) = 4.5"
   lines(3) = ' z = (0, 1) points(1) = 6, , 7 /'

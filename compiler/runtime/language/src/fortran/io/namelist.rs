@@ -121,8 +121,9 @@ unsafe fn write_members(
 
 unsafe fn write_values(transfer: &mut Transfer, items: &[Item]) -> Outcome {
     let (unit, modes) = (transfer.unit(), &transfer.modes);
+    let delimiter = if modes.was_given_delim { modes.delimiter() } else { Some(b'"') };
     for run in items.chunk_by(|first, second| first.memory() == second.memory()) {
-        let (text, width) = list::text_of(run[0], modes, modes.delimiter().or(Some(b'"')));
+        let (text, width) = list::text_of(run[0], modes, delimiter);
         if run.len() > 1 {
             unit.put(format!(" {}*", run.len()).as_bytes())?;
         }
@@ -133,7 +134,9 @@ unsafe fn write_values(transfer: &mut Transfer, items: &[Item]) -> Outcome {
         } else {
             edit_out::justify(unit, if run[0].category == Category::Complex { 0 } else { width }, &text)?;
         }
-        unit.put(&[modes.separator()])?;
+        if run[0].category != Category::Character || delimiter.is_some() {
+            unit.put(&[modes.separator()])?;
+        }
     }
     Ok(())
 }

@@ -42,6 +42,8 @@ pub const MODES: [(Specifier, &[&str]); 7] = [
 pub struct Modes {
     pub chosen: [u8; MODES.len()],
     pub scale: i32,
+    /// A namelist quotes its text unless `DELIM=` has said otherwise.
+    pub was_given_delim: bool,
 }
 
 impl Modes {
@@ -51,6 +53,7 @@ impl Modes {
     pub const SIGN: usize = 5;
 
     pub fn update(&mut self, request: &Request) -> Outcome {
+        self.was_given_delim |= request.text(Specifier::Delim).is_some();
         for (chosen, (specifier, words)) in self.chosen.iter_mut().zip(MODES) {
             *chosen = request.choice(specifier, words)?.map_or(*chosen, |index| index as u8);
         }
