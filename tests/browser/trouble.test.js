@@ -7,7 +7,7 @@ import { open } from "./harness.js";
 const COMPILE_ERRORS = [
   ["a syntax error", "c", "// é😀\nint main(void) { return 1 +; }", /expected an expression/u, ";"],
   ["a type error", "tinyc", 'int main() {\n  int n = "text";\n}', /needs the type 'int'/u, '"text"'],
-  ["an unsupported feature", "c", "int main(void) {\n  double _Complex z;\n}", /'_Complex' is not supported/u, "_Complex"],
+  ["an unsupported feature", "c", "#include <threads.h>\nint main(void) {}", /threads\.h.* not supported/u, "<threads.h>"],
   ["a Fortran mistake", "fortran", "implicit none\nprint *, missing\nend", /missing/u, "missing"],
   ["an MLIR mistake", "mlir", "func.func @main() {\n  return %nothing : i32\n}", /nothing/u, "%nothing"],
 ];
@@ -81,8 +81,9 @@ test("the deepest nesting that is allowed fits the browser's stack, and deeper i
 
 test("a compiler that cannot be fetched is reported, and fetched again next time", async (t) => {
   const site = await open(t, { lang: "c" });
-  await site.context.route("**/compiler-native_bg.wasm*", (route) => route.abort(), { times: 1 });
+  await site.context.route("**/compiler-native_bg.wasm*", (route) => route.abort());
   assert.match(await site.stage("asm"), /could not be loaded/u);
+  await site.context.unroute("**/compiler-native_bg.wasm*");
   await site.button("Try again").click();
   await site.page.getByRole("tabpanel").getByText("push").first().waitFor();
 });

@@ -77,7 +77,7 @@ export class Playground extends HTMLElement {
 
   #changed(): void {
     const { text, language = "" } = this.#source();
-    this.#link.href = new URL(`./?${new URLSearchParams({ lang: language, code: text })}`, import.meta.url).href;
+    this.#link.href = new URL(`./#${new URLSearchParams({ lang: language, code: text })}`, import.meta.url).href;
     clearTimeout(this.#timer);
     if (this.#stage) this.#timer = setTimeout(() => this.#stage && this.#show(this.#stage), TYPING_PAUSE_MILLISECONDS);
   }
