@@ -7,7 +7,7 @@ import { open } from "./harness.js";
 const COMPILE_ERRORS = [
   ["a syntax error", "c", "// é😀\nint main(void) { return 1 +; }", /expected an expression/u, ";"],
   ["a type error", "tinyc", 'int main() {\n  int n = "text";\n}', /needs the type 'int'/u, '"text"'],
-  ["an unsupported feature", "c", "#include <threads.h>\nint main(void) {}", /threads\.h.* not supported/u, "<threads.h>"],
+  ["an unsupported feature", "c", 'int main(void) {\n  __asm__("nop");\n}', /inline assembly is not supported/u, "__asm__"],
   ["a Fortran mistake", "fortran", "implicit none\nprint *, missing\nend", /missing/u, "missing"],
   ["an MLIR mistake", "mlir", "func.func @main() {\n  return %nothing : i32\n}", /nothing/u, "%nothing"],
 ];
