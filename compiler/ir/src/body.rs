@@ -468,10 +468,6 @@ impl Body {
         self.ops[op].opcode = opcode;
     }
 
-    pub fn set_type(&mut self, value: Value, ty: Type) {
-        self.values[value].ty = ty;
-    }
-
     /// Changes the type of every value.
     pub fn map_types(&mut self, mut map: impl FnMut(Type) -> Type) {
         self.values.values_mut().for_each(|value| value.ty = map(value.ty));

@@ -60,8 +60,7 @@ fn linkage_word(linkage: Linkage) -> &'static str {
 
 impl Writer<'_> {
     fn line(&mut self, span: Span, text: &str) {
-        self.out.lines.extend(text.split('\n').map(|_| span));
-        self.out.text.extend([text, "\n"]);
+        text.split('\n').for_each(|line| self.out.push_line(span, line));
     }
 
     fn symbol(&self, name: Option<Symbol>) -> String {
