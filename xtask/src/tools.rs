@@ -9,7 +9,7 @@ pub type Outcome<T = ()> = Result<T, Box<dyn Error>>;
 
 pub const TOOLS: &str = "target/tools";
 
-/// Programs, each with the Debian or Ubuntu package that has it.
+/// Programs, or the full paths of other files, each with the Debian or Ubuntu package that has it.
 pub const FOR_TESTS: &[(&str, &str)] = &[
     ("gcc", "gcc"),
     ("clang-19", "clang-19"),
@@ -17,6 +17,10 @@ pub const FOR_TESTS: &[(&str, &str)] = &[
     ("llvm-readelf-19", "llvm-19"),
     ("mlir-opt-19", "mlir-19-tools"),
     ("qemu-aarch64", "qemu-user"),
+    ("csmith", "csmith"),
+    ("/usr/include/csmith/csmith.h", "libcsmith-dev"),
+    ("/usr/lib/wasm32-wasi/libc.a", "wasi-libc"),
+    ("/usr/lib/llvm-19/lib/clang/19/lib/wasi/libclang_rt.builtins-wasm32.a", "libclang-rt-19-dev-wasm32"),
     ("pip3", "python3-pip"),
 ];
 pub const FOR_BENCHMARKS: &[(&str, &str)] = &[

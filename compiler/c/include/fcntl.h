@@ -1,6 +1,6 @@
 #ifndef _FCNTL_H
 #define _FCNTL_H
-#include <sys/types.h>
+#include <sys/stat.h>
 #define O_RDONLY 0
 #define O_WRONLY 1
 #define O_RDWR 2
@@ -8,5 +8,22 @@
 #define O_EXCL 0200
 #define O_TRUNC 01000
 #define O_APPEND 02000
+#define O_ACCMODE 3
+#define O_NONBLOCK 04000
+#define O_CLOEXEC 02000000
+#define F_GETFD 1
+#define F_SETFD 2
+#define F_GETFL 3
+#define F_SETFL 4
+#define F_GETLK 5
+#define F_SETLK 6
+#define F_SETLKW 7
+#define FD_CLOEXEC 1
+#define F_RDLCK 0
+#define F_WRLCK 1
+#define F_UNLCK 2
+struct flock { short l_type, l_whence; off_t l_start, l_len; pid_t l_pid; };
+int fcntl(int, int, ...);
+int creat(const char *, unsigned);
 int open(const char *, int, ...);
 #endif

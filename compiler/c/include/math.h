@@ -213,4 +213,7 @@ static inline int __terrace_differ(double __x, double __y) { return __x < __y ||
 static inline int __terrace_classify(double __x, double __least) {
   return __x != __x ? FP_NAN : __x == HUGE_VAL ? FP_INFINITE : __x >= __least ? FP_NORMAL : __x ? FP_SUBNORMAL : FP_ZERO;
 }
+double nexttoward(double, long double);
+float nexttowardf(float, long double);
+long double nexttowardl(long double, long double);
 #endif

@@ -51,4 +51,6 @@
 #define __UINT16_TYPE__ unsigned short
 #define __INT32_TYPE__ int
 #define __UINT32_TYPE__ unsigned int
+#define __INTMAX_TYPE__ __INT64_TYPE__
+#define __UINTMAX_TYPE__ __UINT64_TYPE__
 #define __UINT64_TYPE__ unsigned __INT64_TYPE__

@@ -14,6 +14,8 @@ extern FILE *stdin, *stdout, *stderr;
 #define BUFSIZ 8192
 #define FILENAME_MAX 4096
 #define FOPEN_MAX 16
+#define L_tmpnam 32
+#define TMP_MAX 2147483647
 #define _IOFBF 0
 #define _IOLBF 1
 #define _IONBF 2
@@ -72,4 +74,15 @@ int remove(const char *);
 int rename(const char *, const char *);
 ssize_t getline(char **, size_t *, FILE *);
 ssize_t getdelim(char **, size_t *, int, FILE *);
+char *tmpnam(char *);
+int dprintf(int, const char *, ...);
+int vdprintf(int, const char *, __builtin_va_list);
+FILE *popen(const char *, const char *);
+int pclose(FILE *);
+void flockfile(FILE *);
+void funlockfile(FILE *);
+#define getc_unlocked getc
+#define getchar_unlocked getchar
+#define putc_unlocked putc
+#define putchar_unlocked putchar
 #endif

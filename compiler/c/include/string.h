@@ -35,4 +35,9 @@ size_t strlcpy(char *, const char *, size_t);
 size_t strlcat(char *, const char *, size_t);
 size_t strxfrm(char *, const char *, size_t);
 void *mempcpy(void *, const void *, size_t);
+void *memccpy(void *, const void *, int, size_t);
+void *memrchr(const void *, int, size_t);
+void *memmem(const void *, size_t, const void *, size_t);
+char *strcasestr(const char *, const char *);
+char *strchrnul(const char *, int);
 #endif

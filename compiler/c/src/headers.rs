@@ -14,11 +14,12 @@ const HEADERS: &[(&str, &str)] = headers! {
     "stddef.h" "stdio.h" "stdlib.h" "string.h" "math.h" "stdint.h" "stdarg.h" "stdbool.h" "limits.h" "ctype.h"
     "assert.h" "time.h" "errno.h" "float.h" "inttypes.h" "setjmp.h" "unistd.h" "fcntl.h" "strings.h" "alloca.h"
     "iso646.h" "stdalign.h" "stdnoreturn.h" "malloc.h" "memory.h" "sys/time.h" "sys/types.h" "locale.h"
-    "signal.h" "wchar.h" "wctype.h" "uchar.h" "getopt.h" "stdatomic.h" "complex.h"
+    "signal.h" "wchar.h" "wctype.h" "uchar.h" "getopt.h" "stdatomic.h" "complex.h" "fenv.h" "tgmath.h" "sys/stat.h"
+    "sys/mman.h" "sys/ioctl.h" "sys/param.h" "utime.h" "libgen.h" "endian.h"
 };
 
-/// Standard headers that the runtime has no library for.
-const PLANNED: &[&str] = &["fenv.h", "pthread.h", "tgmath.h", "threads.h"];
+/// Well-known headers that the runtime has no library for.
+const PLANNED: &[&str] = &["dirent.h", "dlfcn.h", "pthread.h", "sys/socket.h", "sys/wait.h", "termios.h", "threads.h"];
 
 pub fn text(name: &str) -> Option<&'static str> {
     HEADERS.iter().find(|header| header.0 == name).map(|header| header.1)

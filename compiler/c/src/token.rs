@@ -300,6 +300,7 @@ pub const KEYWORDS: &[(&str, Kind)] = &[
     ("__typeof", Kind::Typeof),
     ("__typeof__", Kind::Typeof),
     ("_Complex", Kind::Complex),
+    ("__complex", Kind::Complex),
     ("__complex__", Kind::Complex),
     ("__real__", Kind::Real),
     ("__real", Kind::Real),

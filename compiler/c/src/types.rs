@@ -8,7 +8,8 @@ use std::rc::Rc;
 use terrace_ir::Target;
 use terrace_source::Span;
 
-/// An index into [`Types`] above four bits of [`Qualifiers`]. An array's qualifiers are its element's.
+/// An index into [`Types`], above four bits for the alignment that a typedef may set, and four of [`Qualifiers`]. An
+/// array's qualifiers are its element's.
 /// An enumeration is simply its underlying integer type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Type(u32);
@@ -72,11 +73,20 @@ impl Type {
     pub const POINTER_DIFFERENCE: Type = Type::LONG;
 
     const fn at(index: usize) -> Type {
-        Type((index as u32) << 4)
+        Type((index as u32) << 8)
     }
 
     fn index(self) -> usize {
-        (self.0 >> 4) as usize
+        (self.0 >> 8) as usize
+    }
+
+    /// The same type with another alignment, which must be below 2^15.
+    pub fn aligned(self, align: u64) -> Type {
+        Type(self.0 & !0xf0 | (align.ilog2() + 1) << 4)
+    }
+
+    fn own_alignment(self) -> Option<u64> {
+        (self.0 >> 4 & 0xf).checked_sub(1).map(|log| 1 << log)
     }
 
     pub fn qualifiers(self) -> Qualifiers {
@@ -314,7 +324,8 @@ impl Types {
             _ if qualifiers.is_empty() || ty == Type::ERROR => ty,
             TypeKind::Array(element, length) => {
                 let element = self.qualified(element, qualifiers);
-                self.array_of(element, length)
+                let array = self.array_of(element, length);
+                ty.own_alignment().map_or(array, |align| array.aligned(align))
             }
             TypeKind::Function(_) => ty,
             _ => Type(ty.0 | u32::from(qualifiers.bits())),
@@ -416,6 +427,7 @@ impl Types {
 
     pub fn align(&self, ty: Type) -> u64 {
         match *self.kind(ty) {
+            _ if let Some(align) = ty.own_alignment() => align,
             TypeKind::Array(element, _) => self.align(element),
             TypeKind::Record(id) => self.records[id].align,
             TypeKind::Basic | TypeKind::Pointer(_) | TypeKind::Function(_) => self.size(ty),
@@ -434,7 +446,8 @@ impl Types {
 
     /// Whether two declarations with these types may name the same thing.
     pub fn compatible(&self, left: Type, right: Type) -> bool {
-        if left == right || left.is(Type::ERROR) || right.is(Type::ERROR) {
+        if (left.is(right) && left.qualifiers() == right.qualifiers()) || left.is(Type::ERROR) || right.is(Type::ERROR)
+        {
             return true;
         }
         match (self.kind(left), self.kind(right)) {

@@ -2,14 +2,11 @@
 
 mod common;
 
-use common::{Scratch, launcher, project_file, run_on, sources};
+use common::{LEVELS, Scratch, TARGETS, launcher, project_file, run_on, sources};
 use libtest_mimic::{Arguments, Trial};
 use std::fs;
 use std::path::Path;
 use terrace_driver::Stage;
-
-const TARGETS: [&str; 3] = ["wasm32-wasi", "x86_64-linux", "aarch64-linux"];
-const LEVELS: [&str; 2] = ["-O0", "-O2"];
 
 fn main() {
     let kinds = [

@@ -22,6 +22,20 @@ static void nest(int level) {
   if (level < 2) raise_error(2);
 }
 
+// Counts the blocks that are in use, through the allocator that local arrays come from.
+static int live;
+void *malloc(size_t size) {
+  static _Alignas(16) char pool[1 << 16], *next = pool;
+  return live++, (next += size + 15 & -16) - (size + 15 & -16);
+}
+void free(void *block) { live -= !!block; }
+
+static void with_arrays(int length) {
+  volatile char array[length];
+  array[0] = 1;
+  length > 3 ? raise_error(1) : with_arrays(length + 1);
+}
+
 int main(void) {
   jmp_buf buffer;
   volatile int tries = 0;
@@ -33,5 +47,8 @@ int main(void) {
   int values[] = {5, 3, 8, 1, 9, 2, 7}, code = setjmp(buffer);
   if (!code) qsort(values, 7, sizeof *values, compare);
   printf("%d tries, code %d, %d comparisons\n", tries, code, comparisons);
+  int before = live;
+  if (!setjmp(buffer)) with_arrays(1);
+  printf("%d blocks leaked\n", live - before);
   nest(2);
 }

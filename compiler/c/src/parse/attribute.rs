@@ -142,9 +142,13 @@ impl Parser<'_> {
     /// Gives a declarator the attributes of its specifiers, and applies those that change its type.
     pub(super) fn add_attributes(&mut self, declarator: &mut Declarator, shared: Attributes) {
         declarator.attributes.merge(shared);
+        self.apply_mode(declarator);
         if let Some(bytes) = declarator.attributes.vector_size {
             declarator.ty = self.vector_type(declarator.ty, bytes, declarator.span);
         }
+    }
+
+    fn apply_mode(&mut self, declarator: &mut Declarator) {
         let (Some(mode), ty) = (declarator.attributes.mode, declarator.ty) else { return };
         if !ty.is_arithmetic() || ty.is_float() != mode.is_float() {
             return self.error(declarator.span, format!("this mode does not suit '{}'", self.unit.describe(ty)));

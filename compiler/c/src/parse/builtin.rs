@@ -2,6 +2,7 @@
 
 use super::atomic::{Atomic, atomic};
 use super::conversion::Purpose;
+use super::scope::Entity;
 use super::{Parse, Parser};
 use crate::ast::{Attributes, BinaryOp, Builtin, ExprId, ExprKind, Linkage};
 use crate::token::{Kind, Token};
@@ -16,15 +17,20 @@ enum Form {
     /// A function that the runtime for one system defines under the builtin's own name.
     System(Os, &'static [Type], Type),
     Float(f64, Type),
-    Overflow(BinaryOp),
+    /// A function that is written in C, as an expression in one parameter `x`, with the type of `x`.
+    Formula(&'static str, Type),
+    /// With the type of its operands, if its name fixes that.
+    Overflow(BinaryOp, Option<Type>),
     Atomic(Atomic),
     Alloca,
+    AssumeAligned,
     ChooseExpr,
     ClassifyType,
     Complex,
     ConstantP,
     Expect,
     Hint,
+    ObjectSize,
     Offsetof,
     TypesCompatible,
     VaArg,
@@ -43,6 +49,13 @@ fn form(name: &str) -> Option<Form> {
         "clz" | "clzl" | "clzll" => Form::Typed(Builtin::CountLeadingZeros, width, Type::INT),
         "ctz" | "ctzl" | "ctzll" => Form::Typed(Builtin::CountTrailingZeros, width, Type::INT),
         "popcount" | "popcountl" | "popcountll" => Form::Typed(Builtin::CountOnes, width, Type::INT),
+        "parity" | "parityl" | "parityll" => Form::Formula("__builtin_popcountll(x) & 1", width[0]),
+        "clrsb" | "clrsbl" | "clrsbll" => {
+            Form::Formula("__builtin_clzll((x ^ -(x >> sizeof x * 8 - 1)) << 1 | 1) - 64 + (int)sizeof x * 8", width[0])
+        }
+        "isnan" | "isnanf" | "isnanl" => Form::Formula("x != x", Type::DOUBLE),
+        "isinf" | "isinff" | "isinfl" => Form::Formula("x == x && x - x != 0", Type::DOUBLE),
+        "isfinite" => Form::Formula("x - x == 0", Type::DOUBLE),
         "bswap16" => Form::Typed(Builtin::SwapBytes, &[Type::UNSIGNED_SHORT], Type::UNSIGNED_SHORT),
         "bswap32" => Form::Typed(Builtin::SwapBytes, &[Type::UNSIGNED], Type::UNSIGNED),
         "bswap64" => Form::Typed(Builtin::SwapBytes, &[Type::UNSIGNED_LONG_LONG], Type::UNSIGNED_LONG_LONG),
@@ -55,11 +68,12 @@ fn form(name: &str) -> Option<Form> {
         "inf" | "huge_val" => Form::Float(f64::INFINITY, Type::DOUBLE),
         "inff" | "huge_valf" => Form::Float(f64::INFINITY, Type::FLOAT),
         "infl" | "huge_vall" => Form::Float(f64::INFINITY, Type::LONG_DOUBLE),
+        "nanl" => Form::Float(f64::NAN, Type::LONG_DOUBLE),
         "nan" => Form::Float(f64::NAN, Type::DOUBLE),
         "nanf" => Form::Float(f64::NAN, Type::FLOAT),
-        "add_overflow" => Form::Overflow(BinaryOp::Add),
-        "sub_overflow" => Form::Overflow(BinaryOp::Subtract),
-        "mul_overflow" => Form::Overflow(BinaryOp::Multiply),
+        _ if let Some(operation) = name.strip_suffix("_overflow") => overflow(operation)?,
+        "assume_aligned" => Form::AssumeAligned,
+        "object_size" => Form::ObjectSize,
         "alloca" => Form::Alloca,
         "choose_expr" => Form::ChooseExpr,
         "classify_type" => Form::ClassifyType,
@@ -74,6 +88,19 @@ fn form(name: &str) -> Option<Form> {
         "va_start" => Form::VaStart,
         _ => return None,
     })
+}
+
+/// `add`, `sub` or `mul`, perhaps between `s` or `u` and up to two `l`s.
+fn overflow(name: &str) -> Option<Form> {
+    let operations = [("add", BinaryOp::Add), ("sub", BinaryOp::Subtract), ("mul", BinaryOp::Multiply)];
+    let ((sign, length), op) = operations.into_iter().find_map(|(word, op)| Some((name.split_once(word)?, op)))?;
+    let ty = [Type::INT, Type::LONG, Type::LONG_LONG][["", "l", "ll"].iter().position(|&known| known == length)?];
+    match sign {
+        "" if length.is_empty() => Some(Form::Overflow(op, None)),
+        "s" => Some(Form::Overflow(op, Some(ty))),
+        "u" => Some(Form::Overflow(op, Some(ty.to_unsigned()))),
+        _ => None,
+    }
 }
 
 pub fn is_builtin(name: &str) -> bool {
@@ -129,7 +156,20 @@ impl Parser<'_> {
                 self.operation(builtin, &operands, result, span)
             }
             (Form::Float(value, ty), [] | [_]) => self.expr(ExprKind::Float(value), ty, span),
-            (Form::Overflow(op), &[left, right, result]) => {
+            (Form::Formula(formula, ty), &[argument]) => self.formula(formula, ty, argument, span)?,
+            (Form::AssumeAligned, &[pointer, _] | &[pointer, _, _]) => {
+                let ty = self.unit.types.pointer_to(Type::VOID);
+                self.cast(pointer, ty, span)
+            }
+            // These are the answers for an object that is not known.
+            (Form::ObjectSize, &[_, kind]) => {
+                let size = self.int(if self.unit.integer_constant(kind)? < 2 { -1 } else { 0 }, Type::INT, span);
+                self.convert(size, Type::SIZE)
+            }
+            (Form::Overflow(op, fixed), &[left, right, result]) => {
+                let [left, right] = [(0, left), (1, right)].map(|(index, operand)| {
+                    fixed.map_or(operand, |ty| self.assignable(operand, ty, Purpose::Argument(index)))
+                });
                 let operands = [self.promoted(left), self.promoted(right), self.value(result)];
                 let result = self.unit.types.pointee(self.type_of(operands[2]))?;
                 let is_narrow = |ty: Type| ty.is_integer() && self.unit.types.size(ty) <= 8;
@@ -181,6 +221,18 @@ impl Parser<'_> {
             }
             _ => return None,
         })
+    }
+
+    fn formula(&mut self, formula: &str, ty: Type, argument: ExprId, span: Span) -> Option<ExprId> {
+        let value = self.assignable(argument, ty, Purpose::Argument(0));
+        let (local, store) = self.save(value);
+        let result = self.parse_built_in("builtins", formula, |parser| {
+            parser.scopes.bind(parser.unit.names.intern("x"), Entity::Local(local), span);
+            parser.assignment()
+        })?;
+        let call = self.sequence(vec![store], result);
+        self.unit.exprs[call].span = span;
+        Some(call)
     }
 
     /// GCC's number for the kind of a value's type.

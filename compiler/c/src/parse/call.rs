@@ -1,8 +1,8 @@
 //! Calls, and the functions that a call declares by itself.
 
-use super::Parser;
 use super::conversion::Purpose;
 use super::scope::Entity;
+use super::{Parse, Parser};
 use crate::ast::{Attributes, ExprId, ExprKind, GlobalId, Linkage};
 use crate::lexer::Lexer;
 use crate::names::Name;
@@ -95,9 +95,35 @@ impl Parser<'_> {
         Some(global)
     }
 
+    /// Gives nothing for a prototype that needs other types from its header.
     fn library_prototype(&mut self, name: Name) -> Option<(Type, Attributes, Span)> {
         let (header, line) = headers::prototype(self.name(name))?;
-        let mut lexer = Lexer::new(self.sources.add(&format!("<{header}>"), line));
+        self.parse_built_in(header, line, |parser| {
+            let va_list = parser.unit.types.pointer_to(Type::CHAR);
+            for (name, ty) in [
+                ("size_t", Type::SIZE),
+                ("__builtin_va_list", va_list),
+                ("FILE", Type::VOID),
+                ("wchar_t", Type::INT),
+                ("wint_t", Type::UNSIGNED),
+                ("time_t", Type::LONG_LONG),
+            ] {
+                parser.scopes.bind(parser.unit.names.intern(name), Entity::Typedef(ty), Span::NONE);
+            }
+            let specifiers = parser.specifiers()?;
+            let declarator = parser.declarator(specifiers.ty)?;
+            Ok((declarator.ty, specifiers.attributes, declarator.span))
+        })
+    }
+
+    /// Runs `parse` on a text of the compiler's own, in a new scope. Gives nothing if it has anything to report.
+    pub(super) fn parse_built_in<T>(
+        &mut self,
+        file: &str,
+        text: &str,
+        parse: impl FnOnce(&mut Self) -> Parse<T>,
+    ) -> Option<T> {
+        let mut lexer = Lexer::new(self.sources.add(&format!("<{file}>"), text));
         let mut tokens = Vec::new();
         while tokens.last().is_none_or(|last: &Token| last.kind != Kind::End) {
             tokens.push(lexer.next(&mut self.unit.names).as_keyword());
@@ -106,23 +132,10 @@ impl Parser<'_> {
         let (at, depth, scopes) = (std::mem::take(&mut self.at), std::mem::take(&mut self.depth), self.scopes.depth());
         let reported = std::mem::take(self.diagnostics);
         self.scopes.enter();
-        let va_list = self.unit.types.pointer_to(Type::CHAR);
-        for (name, ty) in [
-            ("size_t", Type::SIZE),
-            ("__builtin_va_list", va_list),
-            ("FILE", Type::VOID),
-            ("wchar_t", Type::INT),
-            ("wint_t", Type::UNSIGNED),
-            ("time_t", Type::LONG_LONG),
-        ] {
-            self.scopes.bind(self.unit.names.intern(name), Entity::Typedef(ty), Span::NONE);
-        }
-        let parsed = self.specifiers().and_then(|specifiers| Ok((specifiers, self.declarator(specifiers.ty)?)));
-        // A prototype that needs other types from its header cannot stand alone.
-        let stands_alone = std::mem::replace(self.diagnostics, reported).as_slice().is_empty();
+        let parsed = parse(self);
+        let is_clean = std::mem::replace(self.diagnostics, reported).as_slice().is_empty();
         (self.tokens, self.at, self.depth) = (tokens, at, depth);
         self.scopes.leave_to(scopes);
-        let (specifiers, declarator) = parsed.ok().filter(|_| stands_alone)?;
-        Some((declarator.ty, specifiers.attributes, declarator.span))
+        parsed.ok().filter(|_| is_clean)
     }
 }

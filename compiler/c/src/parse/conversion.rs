@@ -1,9 +1,9 @@
 //! Conversions, implicit and explicit.
 
 use super::Parser;
-use crate::ast::{Expr, ExprId, ExprKind};
+use crate::ast::{Expr, ExprId, ExprKind, InitializerItem};
 use crate::constant::Constant;
-use crate::types::{BitField, Type, TypeKind};
+use crate::types::{BitField, Member, Type, TypeKind};
 use terrace_source::Span;
 
 /// Why a value is converted as if by assignment.
@@ -37,7 +37,7 @@ impl Parser<'_> {
                 self.require_complete(ty, span);
                 return self.poisoned(span);
             }
-            _ if ty.qualifiers().is_empty() => return id,
+            _ if ty == ty.unqualified() => return id,
             _ => return self.expr(ExprKind::Convert(id), ty.unqualified(), span),
         };
         let pointer = self.unit.types.pointer_to(pointee);
@@ -157,6 +157,15 @@ impl Parser<'_> {
         let (from, to, types) = (self.type_of(value), to.unqualified(), &self.unit.types);
         if from == Type::ERROR || to == Type::ERROR {
             return self.poisoned(span);
+        }
+        // GNU C casts the value of a member to its union.
+        let is_member = |member: &Member| member.bits.is_none() && types.compatible(member.ty.unqualified(), from);
+        if types.record(to).is_some_and(|record| record.is_union && record.members.iter().any(is_member)) {
+            return self.composed(
+                to,
+                vec![InitializerItem { offset: 0, ty: from, bits: None, value: Some(value) }],
+                span,
+            );
         }
         let is_address = |ty: Type| ty.is_integer() || types.is_pointer(ty);
         if !(from == to

@@ -80,9 +80,7 @@ impl Parser<'_> {
                 return self.fail(span, "'__auto_type' is only supported for automatic variables");
             }
             Storage::Typedef => {
-                if attributes.align != 0 && attributes.align != types.align(ty) {
-                    self.error(span, "the 'aligned' attribute on a typedef is not supported yet");
-                }
+                let ty = if attributes.align == 0 || ty == Type::ERROR { ty } else { ty.aligned(attributes.align) };
                 self.declare(name, Entity::Typedef(ty), span);
             }
             _ if let Some(signature) = types.signature(ty) => {

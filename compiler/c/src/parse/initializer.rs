@@ -108,7 +108,7 @@ impl Parser<'_> {
     /// One item between braces. `path` leads from the braces' own object to the part that is next.
     fn element(&mut self, whole: InitializerItem, path: &mut Vec<Cursor>, stores: &mut Stores) -> Parse<u64> {
         let (first_item, span) = (stores.items.len(), self.peek().span);
-        let designated = self.at(Kind::Dot) || self.at(Kind::LeftBracket);
+        let designated = self.at(Kind::Dot) || self.at(Kind::LeftBracket) || self.at_old_designator();
         if designated {
             stores.reordered = true;
             self.designation(path)?;
@@ -194,11 +194,16 @@ impl Parser<'_> {
         Some(InitializerItem { offset: cursor.offset + offset, ty, bits, value: None })
     }
 
-    /// designation: ("." name | "[" constant ["..." constant] "]")+ "="
+    fn at_old_designator(&self) -> bool {
+        self.at(Kind::Identifier) && self.ahead(1).kind == Kind::Colon
+    }
+
+    /// designation: ("." name | "[" constant ["..." constant] "]")+ "=" | name ":"
     fn designation(&mut self, path: &mut Vec<Cursor>) -> Parse<()> {
         let (mut ty, mut offset) = (path[0].ty, path[0].offset);
         path.clear();
-        let mut member = None;
+        let mut member = self.at_old_designator().then(|| self.bump());
+        let end = if member.is_some() { Kind::Colon } else { Kind::Equal };
         while member.is_some() || self.at(Kind::Dot) || self.at(Kind::LeftBracket) {
             let span = self.peek().span;
             let mut cursor = Cursor { ty, offset, index: 0, last: None };
@@ -228,7 +233,7 @@ impl Parser<'_> {
             path.push(cursor);
             (ty, offset) = (part.ty, part.offset);
         }
-        self.expect(Kind::Equal)
+        self.expect(end)
     }
 
     /// Copies the stores from `first_item` on to the other elements of each `[first ... last]` on the path.

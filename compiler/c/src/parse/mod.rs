@@ -5,6 +5,7 @@
 
 mod atomic;
 mod attribute;
+mod bit_field;
 mod builtin;
 mod call;
 mod cleanup;
@@ -62,6 +63,7 @@ pub fn parse(
         function: None,
         deferred: Vec::new(),
         sizes: Vec::new(),
+        odd_widths: FxHashMap::default(),
         in_static_initializer: false,
         depth: 0,
     };
@@ -93,6 +95,8 @@ struct Parser<'a> {
     deferred: Vec<function::Body>,
     /// Assignments of the lengths of variable-length arrays, which whoever parsed the type must place in the tree.
     sizes: Vec<ExprId>,
+    /// The values that have fewer bits than their types; see [`bit_field`].
+    odd_widths: FxHashMap<ExprId, u32>,
     /// Whether compound literals are static objects, even inside a function.
     in_static_initializer: bool,
     depth: u32,

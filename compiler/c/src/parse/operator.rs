@@ -34,6 +34,9 @@ fn binary_op(kind: Kind) -> BinaryOp {
 impl Parser<'_> {
     pub(super) fn binary_operation(&mut self, operator: Token, left: ExprId, right: ExprId) -> ExprId {
         let (op, span) = (binary_op(operator.kind), self.span_of(left).to(self.span_of(right)));
+        if let Some(result) = self.odd_operation(op, left, right, span) {
+            return result;
+        }
         if let Some(ty) = self.operation_type(op, left, right) {
             let (left, right) = (self.convert(left, ty), self.convert(right, ty));
             let result = if matches!(op, BinaryOp::Compare(_)) { Type::INT } else { ty };
@@ -207,13 +210,15 @@ impl Parser<'_> {
                 self.expr(ExprKind::Not(operand), Type::INT, span)
             }
             Kind::Tilde => {
-                let operand = self.integer(operand, "'~' needs an integer");
-                self.expr(ExprKind::Complement(operand), self.type_of(operand), span)
+                let value = self.integer(operand, "'~' needs an integer");
+                let result = self.expr(ExprKind::Complement(value), self.type_of(value), span);
+                self.as_wide_as(result, operand)
             }
             _ if !ty.is_arithmetic() => self.unfit(operand, "a sign needs a number"),
             Kind::Minus => {
-                let operand = self.promoted(operand);
-                self.negate(operand, span)
+                let value = self.promoted(operand);
+                let result = self.negate(value, span);
+                self.as_wide_as(result, operand)
             }
             _ => self.cast(operand, ty, span),
         }
@@ -269,6 +274,9 @@ impl Parser<'_> {
             let Some((index, member)) = self.find_member(whole, name) else { return self.poisoned(span) };
             let ty = self.unit.types.qualified(member.ty, whole.qualifiers());
             record = self.expr(ExprKind::Member(record, index), ty, span);
+            if let Some(bits) = member.bits {
+                self.note_width(record, bits.width.into());
+            }
             if member.name.is_some() {
                 return record;
             }

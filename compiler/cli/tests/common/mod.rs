@@ -7,6 +7,9 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 use terrace_driver::Language;
 
+pub const TARGETS: [&str; 3] = ["wasm32-wasi", "x86_64-linux", "aarch64-linux"];
+pub const LEVELS: [&str; 2] = ["-O0", "-O2"];
+
 /// The path of a file in the repository.
 pub fn project_file(path: &str) -> String {
     format!("{}/../../{path}", env!("CARGO_MANIFEST_DIR"))

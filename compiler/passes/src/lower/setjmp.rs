@@ -7,11 +7,11 @@
 //! ```text
 //!   call @work()
 //!   cond_br %jumping, ^unwind, ^next
-//! ^unwind:                  // Returns, so that the caller's test fires, unless the jump is to this frame:
+//! ^unwind:                  // Frees local arrays and returns, so that the caller's test fires, unless the jump is to here:
 //!   br ^after_setjmp(%value)
 //! ```
 
-use crate::{Env, Outcome};
+use crate::{Env, Outcome, Support};
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrace_dialects::{Build, Function, Global, Inspect, IntPredicate, Linkage, cf, func, key, llvm};
 use terrace_ir::*;
@@ -34,9 +34,10 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
     let name_of = |index: Option<usize>| index.and_then(|index| module.items[index].name(ctx));
     let (setjmp, global) = (name_of(setjmp), ctx.symbol("jump.pending"));
     let unwinding = Unwinding::find(ctx, module, name_of(longjmp));
-    for body in module.items.iter_mut().filter(|body| body.is_function() && !body.is_declaration()) {
-        Builder::edit(ctx, body, |b| rewrite(b, &unwinding, setjmp, global));
-    }
+    Support::edit(ctx, module, |b, support| {
+        rewrite(b, support, &unwinding, setjmp, global);
+        Ok(())
+    })?;
     if let Some(index) = longjmp {
         module.items[index] = define_longjmp(ctx, &module.items[index], global)?;
     }
@@ -113,16 +114,19 @@ fn define_longjmp(ctx: &Context, declared: &Body, global: Symbol) -> Result<Body
     Ok(b.finish())
 }
 
-fn rewrite(b: &mut Builder, unwinding: &Unwinding, setjmp: Option<Symbol>, global: Symbol) {
+fn rewrite(b: &mut Builder, support: &mut Support, unwinding: &Unwinding, setjmp: Option<Symbol>, global: Symbol) {
     let calls: Vec<Op> = b.all_ops().into_iter().filter(|&op| is_call(b, op)).collect();
     let is_setjmp =
         |op: &Op| setjmp.is_some() && b.callee(b.ctx, *op) == setjmp && b.types(b.operands(*op))[..] == [Type::PTR];
     let setjmps: Vec<Op> = calls.iter().copied().filter(is_setjmp).collect();
+    let push_block = Some(b.ctx.symbol("_terrace_push_block"));
+    let heap_lists: Values =
+        calls.iter().filter(|&&op| b.callee(b.ctx, op) == push_block).map(|&op| b.operand(op, 0)).collect();
     let unwinds: Vec<Op> = calls.into_iter().filter(|&op| unwinding.callees.contains(&b.callee(b.ctx, op))).collect();
     if setjmps.is_empty() && unwinds.is_empty() {
         return;
     }
-    let (root, unwind) = (b.root(), b.new_block(&[]));
+    let (root, unwind, leave) = (b.root(), b.new_block(&[]), b.new_block(&[]));
     b.span = b.body.span(root);
     let frame = b.alloca(Type::I8, 0);
     let landings: Vec<Block> = setjmps.iter().enumerate().map(|(number, &call)| mark(b, call, frame, number)).collect();
@@ -136,12 +140,17 @@ fn rewrite(b: &mut Builder, unwinding: &Unwinding, setjmp: Option<Symbol>, globa
         && b.name(b.ctx).is_some_and(|name| unwinding.address_taken.contains(&name))
     {
         let last_alloca = b.ops(b.top_blocks()[0]).filter(|&op| b.opcode(op) == llvm::ALLOCA).last();
-        test_after(b, last_alloca.expect("the frame is one"), global, unwind);
+        test_after(b, last_alloca.expect("the frame is one"), global, leave);
     }
     b.switch_to(unwind);
     if !landings.is_empty() {
         land(b, frame, global, &landings);
     }
+    for list in heap_lists {
+        support.call(b, "_terrace_free_blocks", &[list], &[], &[]);
+    }
+    b.br(leave, &[]);
+    b.switch_to(leave);
     let results: Values = b.ctx.signature(b.function_type(b.ctx)).1.iter().map(|&ty| b.zero(ty)).collect();
     b.ret(&results);
     if !landings.is_empty() {

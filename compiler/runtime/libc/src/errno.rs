@@ -3,9 +3,11 @@
 use crate::global::Global;
 use core::ffi::{CStr, c_char, c_int};
 
+pub const EPERM: c_int = 1;
 pub const EBADF: c_int = 9;
 pub const ENOMEM: c_int = 12;
 pub const EEXIST: c_int = 17;
+pub const EISDIR: c_int = 21;
 pub const EINVAL: c_int = 22;
 pub const ERANGE: c_int = 34;
 pub const ENOSYS: c_int = 38;
@@ -40,7 +42,7 @@ extern "C" fn __errno_location() -> *mut c_int {
 pub extern "C" fn strerror(code: c_int) -> *const c_char {
     let text: &CStr = match code {
         0 => c"Success",
-        1 => c"Operation not permitted",
+        EPERM => c"Operation not permitted",
         2 => c"No such file or directory",
         4 => c"Interrupted system call",
         5 => c"Input/output error",
@@ -49,9 +51,11 @@ pub extern "C" fn strerror(code: c_int) -> *const c_char {
         ENOMEM => c"Cannot allocate memory",
         13 => c"Permission denied",
         14 => c"Bad address",
+        16 => c"Device or resource busy",
         EEXIST => c"File exists",
+        19 => c"No such device",
         20 => c"Not a directory",
-        21 => c"Is a directory",
+        EISDIR => c"Is a directory",
         EINVAL => c"Invalid argument",
         24 => c"Too many open files",
         28 => c"No space left on device",
@@ -63,6 +67,7 @@ pub extern "C" fn strerror(code: c_int) -> *const c_char {
         36 => c"File name too long",
         ENOSYS => c"Function not implemented",
         39 => c"Directory not empty",
+        40 => c"Too many levels of symbolic links",
         EOVERFLOW => c"Value too large for defined data type",
         EILSEQ => c"Invalid or incomplete multibyte or wide character",
         _ => c"Unknown error",

@@ -66,6 +66,14 @@ export! {
     (x: Real) -> Real, |f| if x == 0.0 { Real::NEG_INFINITY } else if x.is_finite() { f(x) as Real } else { x * x }
 }
 
+export! {
+    nexttoward = nextafter / nextafterf;
+    (x: Real, y: f64) -> Real, |f| match y.partial_cmp(&x.into()) {
+        Some(order) if order.is_ne() => f(x, Real::INFINITY * order as i8 as Real),
+        _ => f(x, y as Real),
+    }
+}
+
 unsafe fn store_second<A, B>((first, second): (A, B), place: *mut B) -> A {
     place.write(second);
     first

@@ -1,8 +1,8 @@
 //! Numbers from text: `strtol`, `strtod` and their relatives.
 
 use crate::ctype::isspace;
-use crate::errno;
 use crate::string::strncasecmp;
+use crate::{errno, heap};
 use core::ffi::{c_int, c_long, c_ulong};
 use core::ptr::null_mut;
 use core::str::FromStr;
@@ -225,4 +225,44 @@ pub unsafe extern "C" fn strtof(text: *const u8, end: *mut *const u8) -> f32 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn atof(text: *const u8) -> f64 {
     strtod(text, null_mut())
+}
+
+/// Runs `parse` on a narrow copy of the part of `text` that could be a number.
+unsafe fn from_wide<T>(text: *const u32, end: *mut *const u32, parse: impl Fn(*const u8, *mut *const u8) -> T) -> T {
+    let spaces = (0..).take_while(|&at| matches!(*text.add(at), 9..=13 | 32)).count();
+    let length = spaces + (spaces..).take_while(|&at| matches!(*text.add(at), 33..128)).count();
+    let narrow = heap::allocate(length + 1);
+    if narrow.is_null() {
+        crate::process::die(b"error: out of memory\n", crate::process::FAILURE_STATUS);
+    }
+    (0..length).for_each(|at| *narrow.add(at) = *text.add(at) as u8);
+    *narrow.add(length) = 0;
+    let mut stop = narrow.cast_const();
+    let value = parse(narrow, &mut stop);
+    if !end.is_null() {
+        *end = text.offset(stop.offset_from(narrow));
+    }
+    heap::release(narrow);
+    value
+}
+
+macro_rules! wide_forms {
+    ($($name:ident = $narrow:ident($($base:ident)?) -> $result:ty;)*) => {
+        $(
+            #[unsafe(no_mangle)]
+            unsafe extern "C" fn $name(text: *const u32, end: *mut *const u32 $(, $base: c_int)?) -> $result {
+                from_wide(text, end, |text, end| $narrow(text, end $(, $base)?))
+            }
+        )*
+    };
+}
+
+wide_forms! {
+    wcstol = strtol(base) -> c_long;
+    wcstoll = strtoll(base) -> i64;
+    wcstoul = strtoul(base) -> c_ulong;
+    wcstoull = strtoull(base) -> u64;
+    wcstof = strtof() -> f32;
+    wcstod = strtod() -> f64;
+    wcstold = strtod() -> f64;
 }

@@ -1,10 +1,8 @@
-//! The start and the end of a program, and its environment.
+//! The start and the end of a program.
 
 use crate::global::Global;
-use crate::string::bytes;
 use crate::{errno, os, signal, stdio};
 use core::ffi::{c_char, c_int};
-use core::ptr::null_mut;
 
 /// The status of a failed run-time check.
 pub const FAILURE_STATUS: c_int = 2;
@@ -16,7 +14,22 @@ unsafe extern "C" {
     fn _terrace_main(count: c_int, arguments: *mut *mut c_char) -> c_int;
 }
 
-static EXIT_HANDLERS: Global<[Option<extern "C" fn()>; 64]> = Global::new([None; 64]);
+type Handlers = Global<[Option<extern "C" fn()>; 64]>;
+
+static EXIT_HANDLERS: Handlers = Global::new([None; _]);
+static QUICK_EXIT_HANDLERS: Handlers = Global::new([None; _]);
+
+unsafe fn add_handler(handlers: &'static Handlers, handler: extern "C" fn()) -> c_int {
+    let Some(slot) = handlers.get().iter_mut().find(|slot| slot.is_none()) else { return -1 };
+    *slot = Some(handler);
+    0
+}
+
+unsafe fn run_handlers(handlers: &'static Handlers) {
+    while let Some(handler) = handlers.get().iter_mut().rev().find_map(Option::take) {
+        handler();
+    }
+}
 
 pub unsafe extern "C" fn run_main(count: c_int, arguments: *mut *mut c_char) -> ! {
     exit(_terrace_main(count, arguments))
@@ -38,9 +51,7 @@ pub extern "C" fn stack_overflow() -> ! {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn exit(status: c_int) -> ! {
-    while let Some(handler) = EXIT_HANDLERS.get().iter_mut().rev().find_map(Option::take) {
-        handler();
-    }
+    run_handlers(&EXIT_HANDLERS);
     stdio::flush_all();
     os::exit(status)
 }
@@ -63,21 +74,18 @@ unsafe extern "C" fn abort() -> ! {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn atexit(handler: extern "C" fn()) -> c_int {
-    let Some(slot) = EXIT_HANDLERS.get().iter_mut().find(|slot| slot.is_none()) else { return -1 };
-    *slot = Some(handler);
-    0
+    add_handler(&EXIT_HANDLERS, handler)
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
-    let mut entry = os::environment();
-    while !(*entry).is_null() {
-        if let Some([b'=', value @ ..]) = bytes(*entry).strip_prefix(bytes(name)) {
-            return value.as_ptr().cast_mut().cast();
-        }
-        entry = entry.add(1);
-    }
-    null_mut()
+unsafe extern "C" fn at_quick_exit(handler: extern "C" fn()) -> c_int {
+    add_handler(&QUICK_EXIT_HANDLERS, handler)
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn quick_exit(status: c_int) -> ! {
+    run_handlers(&QUICK_EXIT_HANDLERS);
+    os::exit(status)
 }
 
 /// There is no command processor, as the standard allows: asking for one gives 0, and any command fails.
@@ -89,4 +97,9 @@ extern "C" fn system(command: *const c_char) -> c_int {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn getpid() -> c_int {
     os::process_id()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn geteuid() -> u32 {
+    os::user_id()
 }

@@ -1,6 +1,7 @@
 //! The integer arithmetic and the random numbers of `<stdlib.h>`.
 
 use crate::global::Global;
+use crate::{os, process};
 use core::ffi::{c_int, c_long, c_uint};
 
 #[unsafe(no_mangle)]
@@ -97,4 +98,33 @@ unsafe extern "C" fn drand48() -> f64 {
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lrand48() -> isize {
     (next_48_bits() >> 17) as isize
+}
+
+/// Three steps of the generator that the C standard gives as an example, as in glibc.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn rand_r(state: *mut c_uint) -> c_int {
+    [11, 10, 10].into_iter().fold(0, |result, bits| {
+        *state = (*state).wrapping_mul(1_103_515_245).wrapping_add(12345);
+        result << bits | (*state >> 16) as c_int & ((1 << bits) - 1)
+    })
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn arc4random() -> u32 {
+    let mut bytes = [0; 4];
+    if os::random(bytes.as_mut_ptr(), bytes.len()) < 0 {
+        process::die(b"error: the system gives no random numbers\n", process::FAILURE_STATUS);
+    }
+    u32::from_le_bytes(bytes)
+}
+
+/// Draws again on the few numbers that would favour small results.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn arc4random_uniform(bound: u32) -> u32 {
+    let Some(surplus) = bound.wrapping_neg().checked_rem(bound) else { return 0 };
+    loop {
+        if let Some(number) = arc4random().checked_sub(surplus) {
+            return number % bound;
+        }
+    }
 }

@@ -257,3 +257,32 @@ extern "C" fn ffsl(bits: isize) -> c_int {
 extern "C" fn ffsll(bits: i64) -> c_int {
     if bits == 0 { 0 } else { bits.trailing_zeros() as c_int + 1 }
 }
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memccpy(to: *mut u8, from: *const u8, byte: c_int, size: usize) -> *mut u8 {
+    let length = (0..size).find(|&at| *from.add(at) == byte as u8).map(|at| at + 1);
+    let end = mempcpy(to, from, length.unwrap_or(size));
+    if length.is_some() { end } else { null_mut() }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memrchr(start: *mut u8, byte: c_int, size: usize) -> *mut u8 {
+    (0..size).map(|at| start.add(at)).rfind(|&place| *place == byte as u8).unwrap_or(null_mut())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn memmem(start: *mut u8, size: usize, part: *const u8, length: usize) -> *mut u8 {
+    let mut places = (length..=size).map(|end| start.add(end - length));
+    places.find(|&place| (0..length).all(|at| *place.add(at) == *part.add(at))).unwrap_or(null_mut())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strcasestr(text: *mut u8, part: *const u8) -> *mut u8 {
+    let (length, mut places) = (strlen(part.cast()), (0..=strlen(text.cast())).map(|at| text.add(at)));
+    places.find(|&place| strncasecmp(place, part, length) == 0).unwrap_or(null_mut())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn strchrnul(text: *mut u8, byte: c_int) -> *mut u8 {
+    text.add((0..).take_while(|&at| ![0, byte as u8].contains(&*text.add(at))).count())
+}

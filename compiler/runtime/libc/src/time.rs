@@ -6,9 +6,16 @@ use core::ffi::{c_int, c_long};
 
 /// `struct timespec` and `struct timeval`.
 #[repr(C)]
-struct Time {
-    seconds: i64,
-    fraction: c_long,
+pub struct Time {
+    pub seconds: i64,
+    pub fraction: c_long,
+}
+
+impl Time {
+    pub fn of_nanoseconds(count: i64) -> Time {
+        let fraction = count.rem_euclid(NANOSECONDS_PER_SECOND) as c_long;
+        Time { seconds: count.div_euclid(NANOSECONDS_PER_SECOND), fraction }
+    }
 }
 
 #[unsafe(no_mangle)]
@@ -17,7 +24,7 @@ unsafe extern "C" fn clock_gettime(clock: c_int, time: *mut Time) -> c_int {
     if now < 0 {
         return -1;
     }
-    *time = Time { seconds: now / NANOSECONDS_PER_SECOND, fraction: (now % NANOSECONDS_PER_SECOND) as c_long };
+    *time = Time::of_nanoseconds(now);
     0
 }
 

@@ -113,6 +113,11 @@ unsafe extern "C" fn wcscspn(text: *const i32, set: *const i32) -> usize {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn wcspbrk(text: *const i32, set: *const i32) -> *const i32 {
+    Some(text.add(wcscspn(text, set))).filter(|&place| *place != 0).unwrap_or(null())
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn wcstok(text: *mut i32, separators: *const i32, rest: *mut *mut i32) -> *mut i32 {
     let text = if text.is_null() { *rest } else { text };
     let start = text.add(wcsspn(text, separators));

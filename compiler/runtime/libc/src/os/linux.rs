@@ -1,7 +1,8 @@
 //! Linux, through raw system calls.
 
-use super::NANOSECONDS_PER_SECOND;
 use super::native::{self, SIGFPE, SIGILL, SIGSEGV};
+use super::{Lock, NANOSECONDS_PER_SECOND, Status};
+use crate::time::Time;
 use core::arch::{asm, naked_asm};
 use core::ffi::{c_char, c_int};
 
@@ -16,18 +17,32 @@ const CLOSE: i64 = number(3, 57);
 const LSEEK: i64 = number(8, 62);
 const MMAP: i64 = number(9, 222);
 const MPROTECT: i64 = number(10, 226);
+const MUNMAP: i64 = number(11, 215);
 const RT_SIGACTION: i64 = number(13, 134);
 const IOCTL: i64 = number(16, 29);
 const MADVISE: i64 = number(28, 233);
 const NANOSLEEP: i64 = number(35, 101);
 const GETPID: i64 = number(39, 172);
+const FCNTL: i64 = number(72, 25);
+const FSYNC: i64 = number(74, 82);
 const FTRUNCATE: i64 = number(77, 46);
+const GETCWD: i64 = number(79, 17);
+const FCHMOD: i64 = number(91, 52);
+const FCHOWN: i64 = number(93, 55);
+const GETEUID: i64 = number(107, 175);
 const SIGALTSTACK: i64 = number(131, 132);
 const CLOCK_GETTIME: i64 = number(228, 113);
 const EXIT_GROUP: i64 = number(231, 94);
 const OPENAT: i64 = number(257, 56);
+const MKDIRAT: i64 = number(258, 34);
 const UNLINKAT: i64 = number(263, 35);
 const RENAMEAT: i64 = number(264, 38);
+const READLINKAT: i64 = number(267, 78);
+const FCHMODAT: i64 = number(268, 53);
+const FACCESSAT: i64 = number(269, 48);
+const UTIMENSAT: i64 = number(280, 88);
+const GETRANDOM: i64 = number(318, 278);
+const STATX: i64 = number(332, 291);
 
 const AT_FDCWD: i64 = -100;
 
@@ -104,6 +119,122 @@ unsafe extern "C" fn rename(from: *const c_char, to: *const c_char) -> i64 {
     call(RENAMEAT, [AT_FDCWD, from as i64, AT_FDCWD, to as i64])
 }
 
+/// `struct statx`, which unlike `struct stat` is the same on every CPU.
+#[repr(C)]
+#[derive(Default)]
+struct ExtendedStatus {
+    mask: u32,
+    block_size: u32,
+    attributes: u64,
+    links: u32,
+    user: u32,
+    group: u32,
+    mode: u16,
+    inode: u64,
+    size: i64,
+    blocks: i64,
+    attributes_mask: u64,
+    /// Of the last access, the birth, the last change and the last modification.
+    times: [[i64; 2]; 4],
+    special_device: u64,
+    device: u64,
+    rest: [u64; 14],
+}
+
+#[unsafe(export_name = "_terrace_linux_status")]
+unsafe extern "C" fn status(descriptor: c_int, path: *const c_char, follow_link: bool, status: *mut Status) -> i64 {
+    const AT_SYMLINK_NOFOLLOW: i64 = 0x100;
+    const AT_EMPTY_PATH: i64 = 0x1000;
+    const BASIC_FIELDS: i64 = 0x7ff;
+    let (folder, path, flags) = match path.is_null() {
+        true => (descriptor.into(), c"".as_ptr(), AT_EMPTY_PATH),
+        false => (AT_FDCWD, path, if follow_link { 0 } else { AT_SYMLINK_NOFOLLOW }),
+    };
+    let mut found = ExtendedStatus::default();
+    let result = call(STATX, [folder, path as i64, flags, BASIC_FIELDS, &raw mut found as i64]);
+    let ExtendedStatus { device, inode, links, user, group, size, blocks, .. } = found;
+    let times = [0, 3, 2].map(|at| Time { seconds: found.times[at][0], fraction: found.times[at][1] });
+    let (mode, block_size) = (found.mode.into(), found.block_size.into());
+    *status = Status { device, inode, mode, links, user, group, size, block_size, blocks, times };
+    result
+}
+
+#[unsafe(export_name = "_terrace_linux_access")]
+unsafe extern "C" fn access(path: *const c_char, mode: c_int) -> i64 {
+    call(FACCESSAT, [AT_FDCWD, path as i64, mode.into()])
+}
+
+#[unsafe(export_name = "_terrace_linux_make_folder")]
+unsafe extern "C" fn make_folder(path: *const c_char, mode: u32) -> i64 {
+    call(MKDIRAT, [AT_FDCWD, path as i64, mode.into()])
+}
+
+#[unsafe(export_name = "_terrace_linux_remove_folder")]
+unsafe extern "C" fn remove_folder(path: *const c_char) -> i64 {
+    const AT_REMOVEDIR: i64 = 0x200;
+    call(UNLINKAT, [AT_FDCWD, path as i64, AT_REMOVEDIR])
+}
+
+#[unsafe(export_name = "_terrace_linux_current_folder")]
+unsafe extern "C" fn current_folder(path: *mut u8, size: usize) -> i64 {
+    call(GETCWD, [path as i64, size as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_read_link")]
+unsafe extern "C" fn read_link(path: *const c_char, target: *mut u8, size: usize) -> i64 {
+    call(READLINKAT, [AT_FDCWD, path as i64, target as i64, size as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_set_times")]
+unsafe extern "C" fn set_times(path: *const c_char, accessed: i64, modified: i64) -> i64 {
+    let times = [accessed, modified].map(Time::of_nanoseconds);
+    call(UTIMENSAT, [AT_FDCWD, path as i64, times.as_ptr() as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_set_mode")]
+unsafe extern "C" fn set_mode(descriptor: c_int, path: *const c_char, mode: u32) -> i64 {
+    if path.is_null() {
+        call(FCHMOD, [descriptor.into(), mode.into()])
+    } else {
+        call(FCHMODAT, [AT_FDCWD, path as i64, mode.into()])
+    }
+}
+
+#[unsafe(export_name = "_terrace_linux_set_owner")]
+unsafe extern "C" fn set_owner(descriptor: c_int, user: u32, group: u32) -> i64 {
+    call(FCHOWN, [descriptor.into(), user.into(), group.into()])
+}
+
+#[unsafe(export_name = "_terrace_linux_user_id")]
+unsafe extern "C" fn user_id() -> u32 {
+    call(GETEUID, []) as u32
+}
+
+#[unsafe(export_name = "_terrace_linux_sync")]
+unsafe extern "C" fn sync(descriptor: c_int) -> i64 {
+    call(FSYNC, [descriptor.into()])
+}
+
+#[unsafe(export_name = "_terrace_linux_control")]
+unsafe extern "C" fn control(descriptor: c_int, command: c_int, flags: c_int) -> i64 {
+    call(FCNTL, [descriptor.into(), command.into(), flags.into()])
+}
+
+#[unsafe(export_name = "_terrace_linux_lock")]
+unsafe extern "C" fn lock(descriptor: c_int, command: c_int, lock: *mut Lock) -> i64 {
+    call(FCNTL, [descriptor.into(), command.into(), lock as i64])
+}
+
+#[unsafe(export_name = "_terrace_linux_map_file")]
+unsafe extern "C" fn map_file(size: usize, protection: c_int, flags: c_int, descriptor: c_int, offset: i64) -> i64 {
+    call(MMAP, [0, size as i64, protection.into(), flags.into(), descriptor.into(), offset])
+}
+
+#[unsafe(export_name = "_terrace_linux_unmap")]
+unsafe extern "C" fn unmap(start: *mut u8, size: usize) -> i64 {
+    call(MUNMAP, [start as i64, size as i64])
+}
+
 #[unsafe(export_name = "_terrace_linux_is_terminal")]
 unsafe extern "C" fn is_terminal(descriptor: c_int) -> bool {
     const TCGETS: i64 = 0x5401;
@@ -178,4 +309,9 @@ unsafe extern "C" fn sleep(nanoseconds: i64) -> i64 {
 #[unsafe(export_name = "_terrace_linux_process_id")]
 unsafe extern "C" fn process_id() -> c_int {
     call(GETPID, []) as c_int
+}
+
+#[unsafe(export_name = "_terrace_linux_random")]
+unsafe extern "C" fn random(data: *mut u8, size: usize) -> i64 {
+    call(GETRANDOM, [data as i64, size as i64])
 }

@@ -3,6 +3,7 @@
 //! `main` runs on a stack of our own, whose size the compiler chooses to fit the program's frames. Below it lies a
 //! guard that is wider than the distance between stack probes, and faults are handled on a second, small stack.
 
+use super::{Lock, Status};
 use crate::global::Global;
 use crate::process;
 use core::arch::asm;
@@ -29,10 +30,32 @@ os_interface! {
     fn truncate(descriptor: c_int, size: i64) -> i64;
     fn unlink(path: *const c_char) -> i64;
     fn rename(from: *const c_char, to: *const c_char) -> i64;
+    /// Of the file at `path`, or if that is null, of the open one.
+    fn status(descriptor: c_int, path: *const c_char, follow_link: bool, status: *mut Status) -> i64;
+    fn access(path: *const c_char, mode: c_int) -> i64;
+    fn make_folder(path: *const c_char, mode: u32) -> i64;
+    fn remove_folder(path: *const c_char) -> i64;
+    fn current_folder(path: *mut u8, size: usize) -> i64;
+    fn read_link(path: *const c_char, target: *mut u8, size: usize) -> i64;
+    /// The times of the last access and modification are in nanoseconds.
+    fn set_times(path: *const c_char, accessed: i64, modified: i64) -> i64;
+    /// Of the file at `path`, or if that is null, of the open one.
+    fn set_mode(descriptor: c_int, path: *const c_char, mode: u32) -> i64;
+    fn set_owner(descriptor: c_int, user: u32, group: u32) -> i64;
+    fn user_id() -> u32;
+    fn sync(descriptor: c_int) -> i64;
+    /// The commands of `fcntl` that get and set flags.
+    fn control(descriptor: c_int, command: c_int, flags: c_int) -> i64;
+    /// The commands of `fcntl` for locks.
+    fn lock(descriptor: c_int, command: c_int, lock: *mut Lock) -> i64;
+    fn map_file(size: usize, protection: c_int, flags: c_int, descriptor: c_int, offset: i64) -> i64;
+    fn unmap(start: *mut u8, size: usize) -> i64;
     fn is_terminal(descriptor: c_int) -> bool;
     /// A clock's reading in nanoseconds.
     fn now(clock: c_int) -> i64;
     fn sleep(nanoseconds: i64) -> i64;
+    /// Fills at most 256 bytes.
+    fn random(data: *mut u8, size: usize) -> i64;
     fn process_id() -> c_int;
     fn exit(status: c_int) -> !;
     /// Fresh zeroed pages, or null.

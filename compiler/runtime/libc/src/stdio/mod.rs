@@ -13,7 +13,7 @@ pub use printf::vfprintf;
 
 use crate::global::Global;
 use crate::string::bytes;
-use crate::{errno, heap, memory, os};
+use crate::{errno, heap, memory, os, temporary};
 use core::ffi::{c_char, c_int, c_long};
 use core::ptr::{copy_nonoverlapping, null_mut};
 use file::{Buffering, File};
@@ -79,26 +79,32 @@ unsafe extern "C" fn freopen(path: *const c_char, mode: *const c_char, file: *mu
     file
 }
 
-/// A file that has lost its name already. It is made in `/tmp`, or failing that in the current folder.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn tmpfile() -> *mut File {
-    let mut path = *b"/tmp/terrace-0000000000000000\0";
-    let mut folder_length = 0;
-    for attempt in 0..100 {
-        let unique = os::now(os::CLOCK_REALTIME) + attempt;
-        (0..16).for_each(|digit| path[13 + digit] = b'a' + (unique >> (4 * digit) & 15) as u8);
-        let name = path.as_ptr().add(folder_length).cast();
-        match os::open(name, os::O_RDWR | os::O_CREAT | os::O_EXCL, 0o600) as c_int {
-            descriptor @ 0.. => {
-                os::unlink(name);
-                return File::create(descriptor, os::O_RDWR);
-            }
-            error if error == -errno::EEXIST => {}
-            _ => folder_length = "/tmp/".len(),
-        }
+    match temporary::nameless_file() {
+        ..0 => null_mut(),
+        descriptor => File::create(descriptor, os::O_RDWR),
     }
+}
+
+/// There is no command processor.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn popen(_command: *const c_char, _mode: *const c_char) -> *mut File {
+    errno::set(errno::ENOSYS);
     null_mut()
 }
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn pclose(_file: *mut File) -> c_int {
+    errno::check((-errno::EINVAL).into()) as c_int
+}
+
+/// The one thread owns every stream.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn flockfile(_file: *mut File) {}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn funlockfile(_file: *mut File) {}
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn fclose(file: *mut File) -> c_int {

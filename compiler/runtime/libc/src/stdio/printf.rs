@@ -3,8 +3,8 @@
 use super::file::File;
 use super::format::format;
 use super::{EOF, STDOUT};
-use crate::heap;
 use crate::variadic::Arguments;
+use crate::{errno, heap, os};
 use core::ffi::{c_char, c_int};
 use core::ptr::{copy_nonoverlapping, null_mut};
 
@@ -47,6 +47,15 @@ unsafe extern "C" fn vasprintf(text: *mut *mut u8, template: *const c_char, argu
     if (*text).is_null() { EOF } else { vsnprintf(*text, size, template, arguments) }
 }
 
+#[unsafe(no_mangle)]
+unsafe extern "C" fn vdprintf(descriptor: c_int, template: *const c_char, arguments: Arguments) -> c_int {
+    let mut text = null_mut();
+    let length = vasprintf(&mut text, template, arguments);
+    let written = if length < 0 { EOF } else { errno::check(os::write(descriptor, text, length as usize)) as c_int };
+    heap::free(text);
+    written
+}
+
 /// A variadic function receives its arguments as a `va_list`, so it is the same as its `v` form.
 macro_rules! variadic_forms {
     ($($name:ident = $list_form:ident($($parameter:ident: $type:ty),*);)*) => {
@@ -62,6 +71,7 @@ macro_rules! variadic_forms {
 variadic_forms! {
     printf = vprintf();
     fprintf = vfprintf(file: *mut File);
+    dprintf = vdprintf(descriptor: c_int);
     sprintf = vsprintf(text: *mut u8);
     snprintf = vsnprintf(text: *mut u8, size: usize);
     asprintf = vasprintf(text: *mut *mut u8);

@@ -1,0 +1,9 @@
+#ifndef _SYS_PARAM_H
+#define _SYS_PARAM_H
+#include <endian.h>
+#include <limits.h>
+#include <sys/types.h>
+#define MAXPATHLEN PATH_MAX
+#define MIN(a, b) ((a) < (b) ? (a) : (b))
+#define MAX(a, b) ((a) > (b) ? (a) : (b))
+#endif
