@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { build } from "esbuild";
 
 const site = process.argv[2];
-const entryPoints = { embed: "www/src/embed/index.ts", api: "www/src/api/index.ts", "api.worker": "www/src/api/worker.ts" };
+const entryPoints = { embed: "www/src/embed/index.ts", api: "www/src/api/index.ts" };
 await build({ entryPoints, outdir: site, bundle: true, format: "esm", minify: true, logLevel: "warning" });
 
 const declarations = ["--ignoreConfig", "--declaration", "--emitDeclarationOnly", "--strict", "--skipLibCheck", "--target", "es2022"];

@@ -1,55 +1,119 @@
-// The page's side of the compiler workers: one for each part, started on first need and again after a failure.
+// The compiler in its worker, for the page and the package alike.
+//
+// It comes as a core and parts (see web/assets/src/parts.rs). Each request first fetches the files that it is likely to
+// need. If the compiler reaches for another, it stops; that file is fetched, and a new worker takes the request again.
 
-import type { Answer, Question } from "./compiler.worker";
-import { file, script, startWorker } from "./release";
+import { type Site, Thread } from "./thread.js";
 
-interface Compiler {
-  worker: Promise<Worker>;
-  /** By the number of the question. */
-  waiting: Map<number, { resolve: (response: unknown) => void; reject: (error: Error) => void }>;
+/** web/protocol's `Request`, as far as it is read here. */
+export interface Request {
+  files: { language: string | undefined }[];
+  target: string;
+  optimize: boolean;
+  checks: boolean | undefined;
+  goal: string | { Stage?: string; WholeStage?: string };
 }
 
-const compilers = new Map<string, Compiler>();
-let asked = 0;
+/** A Wasm module, the address of a script, or an object of the runtime. */
+export type Content = WebAssembly.Module | string | Uint8Array;
 
-export function compile(part: string, runtime: string | undefined, request: unknown): Promise<unknown> {
-  const [compiler, number] = [compilers.get(part) ?? start(part), asked++];
-  const object = (layer: string): Promise<Blob> | undefined => (runtime ? file(`runtime/${layer}-${runtime}.o`) : undefined);
-  const needs = [compiler.worker, script(`compiler-${part}.js`), file(`compiler-${part}_bg.wasm`), object("libc"), object("language")] as const;
-  Promise.all(needs).then(
-    ([worker, bindings, module, libc, language]) => worker.postMessage({ number, bindings, module, libc, language, request } satisfies Question),
-    (error: Error) => end(part, compiler, `The compiler could not be loaded. ${error.message}`),
-  );
-  return new Promise((resolve, reject) => compiler.waiting.set(number, { resolve, reject }));
+export interface Question {
+  request: Request;
+  /** Those that the worker does not have yet. */
+  files: Map<string, Content>;
 }
 
-export function isLoaded(part: string): boolean {
-  return compilers.has(part);
+/** After anything but a response the compiler's memory cannot be trusted, so the worker is ended. */
+export type Answer = { response: unknown } | { lacks: string[] } | { failure: string };
+
+interface Session {
+  thread: Thread<Answer>;
+  given: Set<string>;
+  /** The worker answers in order. */
+  waiting: ((answer: Answer) => void)[];
 }
 
-export function stopCompilers(): void {
-  for (const [part, compiler] of compilers) {
-    if (compiler.waiting.size > 0) end(part, compiler, "The compiler was stopped.");
+export const [BINDINGS, CORE] = ["compiler/core.js", "compiler/core_bg.wasm"];
+export const partFile = (part: string): string => `compiler/${part}.wasm`;
+
+export class Compiler {
+  readonly #site: Site;
+  readonly #fetched = new Map<string, Promise<unknown>>();
+  readonly #files = new Map<string, Content>();
+  #session: Session | undefined;
+
+  constructor(site: Site) {
+    this.#site = site;
+  }
+
+  async ask(request: Request): Promise<unknown> {
+    for (let needed = likelyFiles(request); ; ) {
+      // oxlint-disable-next-line no-await-in-loop -- each attempt tells what the next needs
+      const answer = await Promise.all(needed.map((name) => this.#fetch(name))).then(() => this.#send(request));
+      if ("response" in answer) return answer.response;
+      if ("failure" in answer) throw new Error(answer.failure);
+      needed = answer.lacks;
+    }
+  }
+
+  has(part: string): boolean {
+    return this.#fetched.has(partFile(part));
+  }
+
+  /** Ends every compilation in progress with an error. */
+  stop(): void {
+    if (this.#session?.waiting.length) this.#end({ failure: "The compiler was stopped." });
+  }
+
+  #fetch(name: string): Promise<unknown> {
+    const load = async (): Promise<Content> => {
+      if (name.endsWith(".js")) return this.#site.script(name);
+      const bytes = await this.#site.read(name);
+      return name.endsWith(".wasm") ? WebAssembly.compile(bytes) : new Uint8Array(bytes);
+    };
+    const fail = (error: Error): never => {
+      this.#fetched.delete(name);
+      throw new Error(`The compiler could not be loaded. ${error.message}`);
+    };
+    const fetched = this.#fetched.get(name) ?? load().then((content) => this.#files.set(name, content), fail);
+    this.#fetched.set(name, fetched);
+    return fetched;
+  }
+
+  #send(request: Request): Promise<Answer> {
+    const { thread, given, waiting } = (this.#session ??= this.#start());
+    const files = new Map([...this.#files].filter(([name]) => !given.has(name)));
+    for (const name of files.keys()) given.add(name);
+    thread.setIdle(false);
+    thread.post({ request, files } satisfies Question);
+    return new Promise((resolve) => waiting.push(resolve));
+  }
+
+  #start(): Session {
+    const waiting: Session["waiting"] = [];
+    const hear = (answer: Answer): void => {
+      waiting.shift()?.(answer);
+      if ("response" in answer) thread.setIdle(waiting.length === 0);
+      else this.#end({ lacks: [] });
+    };
+    const thread = new Thread(this.#site, "compiler", hear, (detail) => this.#end({ failure: `The compiler could not be started. ${detail}` }));
+    return { thread, given: new Set(), waiting };
+  }
+
+  #end(answer: Answer): void {
+    this.#session?.thread.end();
+    this.#session?.waiting.forEach((resolve) => resolve(answer));
+    this.#session = undefined;
   }
 }
 
-function start(part: string): Compiler {
-  const listen = (worker: Worker): Worker => {
-    worker.addEventListener("message", ({ data }: MessageEvent<Answer>) => {
-      if ("failure" in data) return end(part, compiler, data.failure);
-      compiler.waiting.get(data.number)?.resolve(data.response);
-      compiler.waiting.delete(data.number);
-    });
-    worker.addEventListener("error", () => end(part, compiler, "The compiler could not be started."));
-    return worker;
-  };
-  const compiler: Compiler = { worker: startWorker("compiler").then(listen), waiting: new Map() };
-  compilers.set(part, compiler);
-  return compiler;
-}
-
-function end(part: string, compiler: Compiler, reason: string): void {
-  if (compilers.get(part) === compiler) compilers.delete(part);
-  compiler.worker.then((worker) => worker.terminate()).catch(() => {});
-  compiler.waiting.forEach(({ reject }) => reject(new Error(reason)));
+function likelyFiles({ files, target, optimize, goal }: Request): string[] {
+  const name = typeof goal === "string" ? goal : (goal.Stage ?? goal.WholeStage ?? "");
+  const links = /^(Executable|Object|Layout|Overview|wasm.*|wat|clif|asm)$/u.test(name);
+  const cpu = target.split("-")[0];
+  const parts = files.flatMap(({ language }) => (language ? [language.replace(/^tiny|-fixed$/u, "")] : []));
+  if (optimize) parts.push("optimizer");
+  if (links && cpu !== "wasm32") parts.push("native");
+  const runtime = links ? [`runtime/libc-${cpu}.o`, `runtime/language-${cpu}.o`] : [];
+  return ["compiler.worker.js", BINDINGS, CORE, ...parts.map(partFile), ...runtime];
 }

@@ -1,49 +1,54 @@
-// Runs one build of web/worker. The page fetches its files.
+// Runs web/worker, with the files that its owner has sent. web/assets/src/split describes how the parts are joined.
 
-export interface Question {
-  number: number;
-  /** The address of the module's wasm-bindgen script. */
-  bindings: string;
-  module: Blob;
-  /** The runtime's objects, if the request links. */
-  libc: Blob | undefined;
-  language: Blob | undefined;
-  request: unknown;
+import { type Answer, BINDINGS, CORE, type Content, partFile, type Question } from "./compiler";
+import { listen, send } from "./platform";
+
+interface Bindings {
+  default(options: { module_or_path: Content | undefined }): Promise<WebAssembly.Exports>;
+  compile(request: unknown, assets: { read(name: string): Content }): unknown;
 }
 
-/** After a failure the compiler's memory cannot be trusted, so the page ends this worker. */
-export type Answer = { number: number; response: unknown } | { failure: string };
-
-interface Part {
-  default: (options: { module_or_path: ArrayBuffer }) => Promise<unknown>;
-  compile: (request: unknown, libc: Uint8Array, language: Uint8Array) => unknown;
-}
-
-let part: Part | undefined;
+const files = new Map<string, Content>();
+let compiler: { bindings: Bindings; core: WebAssembly.Exports } | undefined;
 let queue = Promise.resolve();
 
-addEventListener("message", ({ data }: MessageEvent<Question>) => {
-  queue = queue.then(async () => postMessage(await answer(data)));
+listen((question: Question) => {
+  queue = queue.then(async () => send(await answer(question)));
 });
 
-async function answer({ number, bindings, module, libc, language, request }: Question): Promise<Answer> {
+async function answer(question: Question): Promise<Answer> {
   let failure = "The compiler could not be started.";
+  let lacking: string | undefined;
+  const read = (name: string): Content => {
+    const content = files.get(name);
+    if (content) return content;
+    lacking = name;
+    throw new Error(`${name} is missing`);
+  };
   try {
-    part ??= await load(bindings, module);
-    const objects = await Promise.all([bytes(libc), bytes(language)]);
+    const { bindings } = await take(question.files);
     failure = "The compiler crashed, which is a fault in Terrace and not in your program. It will start afresh.";
-    return { number, response: part.compile(request, ...objects) };
+    return { response: bindings.compile(question.request, { read }) };
   } catch (error) {
-    return { failure: `${failure} (${String(error)})` };
+    lacking ??= missingPart();
+    return lacking && !files.has(lacking) ? { lacks: [lacking] } : { failure: `${failure} (${String(error)})` };
   }
 }
 
-async function load(bindings: string, module: Blob): Promise<Part> {
-  const loaded: Part = await import(bindings);
-  await loaded.default({ module_or_path: await module.arrayBuffer() });
-  return loaded;
+async function take(given: Question["files"]): Promise<NonNullable<typeof compiler>> {
+  given.forEach((content, name) => files.set(name, content));
+  if (!compiler) {
+    const bindings: Bindings = await import(String(files.get(BINDINGS)));
+    compiler = { bindings, core: await bindings.default({ module_or_path: files.get(CORE) }) };
+  }
+  const { core } = compiler;
+  const parts = [...given].filter(([name, content]) => name !== CORE && content instanceof WebAssembly.Module);
+  await Promise.all(parts.map(([, part]) => WebAssembly.instantiate(part, { "": core })));
+  return compiler;
 }
 
-async function bytes(blob: Blob | undefined): Promise<Uint8Array> {
-  return blob ? new Uint8Array(await blob.arrayBuffer()) : new Uint8Array();
+/** The core raises a flag for the part that it was about to call. */
+function missingPart(): string | undefined {
+  const flag = Object.entries(compiler?.core ?? {}).find(([name, global]) => name.startsWith("lacks ") && (global as WebAssembly.Global).value);
+  return flag && partFile(flag[0].slice("lacks ".length));
 }

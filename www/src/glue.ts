@@ -1,18 +1,25 @@
 // Everything that the Rust page imports: see web/app/src/glue.rs.
 
-import { startWorker } from "./release";
+import { Compiler, type Request } from "./compiler";
+import { type Event, type Launch, Process } from "./program";
+import { site } from "./release";
 
-export { compile, isLoaded, stopCompilers } from "./compiler";
 export { SourceEditor } from "./editor";
 export { chooseFiles, onFiles, paint, saveFile } from "./files";
 export { copy, onLink, pack, store, storedTime, storeInTab, unpack } from "./keeping";
 export { pick } from "./lighting";
-export { Process } from "./program";
 export { keepOffline, onProgress } from "./release";
 export { ListingViewer } from "./viewer";
 
+const compiler = new Compiler(site);
+
+export const compile = (request: Request): Promise<unknown> => compiler.ask(request);
+export const isLoaded = (part: string): boolean => compiler.has(part);
+export const stopCompiler = (): void => compiler.stop();
+export const startProcess = (launch: Launch, onEvent: (event: Event) => void): Process => new Process(site, launch, onEvent);
+
 export async function arrange(blocks: unknown): Promise<unknown> {
-  const worker = await startWorker("graph");
+  const worker = new Worker(await site.script("graph.worker.js"), { type: "module" });
   worker.postMessage(blocks);
   return new Promise((resolve, reject) => {
     worker.addEventListener("message", ({ data }) => resolve(data));

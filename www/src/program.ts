@@ -1,54 +1,84 @@
-// The page's side of a running program.
+// A program in its own worker, for the page and the package alike.
 
-import type { Event, Launch, Writing } from "./program.worker";
-import { startWorker } from "./release";
-import { Mailbox } from "./wasi/mailbox";
+import { type Site, Thread } from "./thread.js";
+import { FolderCopy } from "./wasi/copy.js";
+import { Mailbox } from "./wasi/mailbox.js";
+
+// These mirror web/app/src/launch.rs.
+export interface Launch {
+  executable: Uint8Array<ArrayBuffer>;
+  words: string[];
+  /** With none, a read waits for typing. */
+  input: string | undefined;
+  files: NamedBytes[];
+  mailbox?: SharedArrayBuffer;
+}
+
+export interface NamedBytes {
+  name: string;
+  bytes: Uint8Array;
+}
+
+interface Writing {
+  text: string;
+  is_error: boolean;
+}
+
+export interface Ending {
+  status?: number;
+  reason: string;
+  milliseconds: number;
+  memory: number;
+  files: NamedBytes[];
+}
+
+export type Event = { Wrote: Writing } | "Waits" | "CannotWait" | { Ended: Ending };
+
+/** A write to the file with this number, or the names and sizes of all that have been written. */
+export type FileChange = { Stored: { number: number; offset: number; bytes: Uint8Array } } | { Listed: { name: string; number: number; size: number }[] };
 
 /** Output is passed on in batches, so that a flood of small writes does not redraw the page for each. */
 const BATCH_MILLISECONDS = 50;
 
 export class Process {
-  readonly #worker = startWorker("program");
+  readonly #thread: Thread<(Event | FileChange)[]>;
   readonly #timer = setInterval(() => this.#flush(), BATCH_MILLISECONDS);
-  readonly #mailbox = crossOriginIsolated && !("Suspending" in WebAssembly) ? new Mailbox() : undefined;
+  readonly #mailbox = globalThis.crossOriginIsolated && !("Suspending" in WebAssembly) ? new Mailbox() : undefined;
   readonly #batch: Writing[] = [];
+  readonly #folder = new FolderCopy();
   readonly #onEvent: (event: Event) => void;
-  #isStopped = false;
 
-  constructor(launch: Launch, onEvent: (event: Event) => void) {
+  constructor(site: Site, launch: Launch, onEvent: (event: Event) => void) {
     this.#onEvent = onEvent;
     const fail = (detail: string): void => this.#hear({ Ended: { reason: `The program could not be started. ${detail}`, milliseconds: 0, memory: 0, files: [] } });
-    const begin = (worker: Worker): void => {
-      worker.addEventListener("message", ({ data }: MessageEvent<Event>) => this.#hear(data));
-      worker.addEventListener("error", () => fail(""));
-      worker.postMessage({ ...launch, mailbox: this.#mailbox?.buffer } satisfies Launch);
-    };
-    this.#worker.then(begin, (error: Error) => fail(error.message));
+    this.#thread = new Thread(site, "program", (news) => news.forEach((each) => this.#hear(each)), fail);
+    this.#thread.post({ ...launch, mailbox: this.#mailbox?.buffer } satisfies Launch);
   }
 
   answer(text: string): void {
     if (this.#mailbox) this.#mailbox.send(text);
-    else void this.#worker.then((worker) => worker.postMessage(text));
+    else this.#thread.post(text);
   }
 
-  stop(): void {
-    this.#isStopped = true;
-    this.#worker.then((worker) => worker.terminate()).catch(() => {});
+  /** Gives the files that it had written. */
+  stop(): NamedBytes[] {
+    this.#thread.end();
     clearInterval(this.#timer);
     this.#flush();
+    return this.#folder.files();
   }
 
-  #hear(event: Event): void {
-    if (this.#isStopped) return;
-    if (typeof event === "object" && "Wrote" in event) {
-      const last = this.#batch.at(-1);
-      if (last?.is_error === event.Wrote.is_error) last.text += event.Wrote.text;
-      else this.#batch.push(event.Wrote);
-      return;
-    }
-    if (typeof event === "object") this.stop();
-    else this.#flush();
+  #hear(event: Event | FileChange): void {
+    if (typeof event === "string") this.#flush();
+    else if ("Ended" in event) this.stop();
+    else return "Wrote" in event ? this.#gather(event.Wrote) : this.#folder.apply(event);
     this.#onEvent(event);
+  }
+
+  #gather(writing: Writing): void {
+    const last = this.#batch.at(-1);
+    if (last?.is_error === writing.is_error) last.text += writing.text;
+    else this.#batch.push(writing);
   }
 
   #flush(): void {

@@ -1,33 +1,11 @@
 // Runs one WASI command. It can reach its input, its output and a folder in memory, and nothing else.
 
 import { WASI, WASIProcExit } from "@bjorn3/browser_wasi_shim";
-import { makeFolder, type NamedBytes, writtenFiles } from "./wasi/folder";
+import { listen } from "./platform";
+import type { Ending, Launch } from "./program";
+import { makeFolder, reportChanges, writtenFiles } from "./wasi/folder";
 import { Mailbox } from "./wasi/mailbox";
 import { Input, output, tell } from "./wasi/streams";
-
-// These mirror web/app/src/launch.rs.
-export interface Launch {
-  executable: Uint8Array<ArrayBuffer>;
-  words: string[];
-  input: string;
-  files: NamedBytes[];
-  mailbox: SharedArrayBuffer | undefined;
-}
-
-export interface Writing {
-  text: string;
-  is_error: boolean;
-}
-
-interface Ending {
-  status?: number;
-  reason: string;
-  milliseconds: number;
-  memory: number;
-  files: NamedBytes[];
-}
-
-export type Event = { Wrote: Writing } | "Waits" | "CannotWait" | { Ended: Ending };
 
 type Exports = { memory: WebAssembly.Memory; _start: () => unknown };
 
@@ -40,12 +18,14 @@ const { Suspending, promising } = WebAssembly as {
 /** When the program started, moved on by the time that it has spent waiting for typing. */
 let start = performance.now();
 
-addEventListener("message", async ({ data }: MessageEvent<Launch>) => tell({ Ended: await run(data) }), { once: true });
+let onTyping: (line: string) => void;
+
+listen(async (message: Launch | string) => (typeof message === "string" ? onTyping(message) : tell({ Ended: await run(message) })));
 
 async function run({ executable, words, input, files, mailbox }: Launch): Promise<Ending> {
   const [stdin, folder] = [new Input(input), makeFolder(files)];
   const wasi = new WASI(["program", ...words], [], [stdin, output(false), output(true), folder], { debug: false });
-  const imports = { ...wasi.wasiImport, fd_read: reader(wasi, stdin, mailbox), args_sizes_get: argumentSizes(wasi) };
+  const imports = { ...wasi.wasiImport, ...reportChanges(wasi, folder.dir), fd_read: reader(wasi, stdin, mailbox), args_sizes_get: argumentSizes(wasi) };
   let [exports, status, reason]: [Exports | undefined, number | undefined, string] = [undefined, 0, ""];
   try {
     const { instance } = await WebAssembly.instantiate(executable, { wasi_snapshot_preview1: imports });
@@ -75,8 +55,7 @@ function reader(wasi: WASI, stdin: Input, mailbox: SharedArrayBuffer | undefined
     tell(mailbox || Suspending ? "Waits" : "CannotWait");
     if (mailbox) return resume(new Mailbox(mailbox).receive());
     if (!Suspending) return resume(new Uint8Array());
-    const typed = new Promise<MessageEvent<string>>((resolve) => addEventListener("message", resolve, { once: true }));
-    return typed.then(({ data }) => resume(new TextEncoder().encode(data)));
+    return new Promise<string>((resolve) => (onTyping = resolve)).then((line) => resume(new TextEncoder().encode(line)));
   };
   return Suspending ? new Suspending(read) : read;
 }

@@ -1,5 +1,7 @@
 // Fetches the site's files, each checked against the digest that this page was released with: see web/assets.
 
+import type { Site } from "./thread";
+
 export type Release = Record<string, { address: string; integrity: string; size: number }>;
 
 const release: Release = JSON.parse(document.querySelector("#release")?.textContent ?? "{}");
@@ -12,23 +14,20 @@ export function onProgress(listener: (percent: number | undefined) => void): voi
   progressListener = listener;
 }
 
-export function file(name: string): Promise<Blob> {
+export const site: Site = { read: async (name) => (await file(name)).arrayBuffer(), script };
+
+function file(name: string): Promise<Blob> {
   const fetched = files.get(name) ?? download(name);
   files.set(name, fetched);
   fetched.catch(() => files.delete(name));
   return fetched;
 }
 
-/** An address for importing a script, or starting a worker from it. */
-export async function script(name: string): Promise<string> {
+async function script(name: string): Promise<string> {
   const blob = await file(name);
   const address = scripts.get(name) ?? URL.createObjectURL(blob.slice(0, blob.size, "text/javascript"));
   scripts.set(name, address);
   return address;
-}
-
-export async function startWorker(name: string): Promise<Worker> {
-  return new Worker(await script(`${name}.worker.js`), { type: "module", name });
 }
 
 export function keepOffline(afterMilliseconds: number): void {

@@ -1,10 +1,10 @@
 //! From the `mlir` stage to a file.
 
-use crate::session::{Session, Step, refuse};
-use crate::stage::first_stage;
+use crate::session::{Session, Step};
 use crate::{Goal, Input, Language, Product, Stage, Target};
 use terrace_ir::Module;
 use terrace_passes::{LlvmModule, Variadics, link, pipeline};
+use terrace_stages::first_stage;
 
 pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input]) -> Step<Product> {
     let (ctx, options) = (session.ctx, session.options);
@@ -28,22 +28,7 @@ pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input])
     session.done("legalize")?;
     match (session.goal, options.target) {
         (Goal::Check, _) => Ok(Product::Nothing),
-        #[cfg(feature = "wasm")]
         (_, Target::Wasm32Wasi) => crate::wasm::compile(session, module),
-        #[cfg(feature = "native")]
-        (_, target) if target != Target::Wasm32Wasi => crate::native::compile(session, module),
-        (_, target) => lacks_back_end(target, module),
+        _ => crate::native::compile(session, module),
     }
-}
-
-#[cfg(feature = "wasm")]
-pub(crate) use crate::wasm::resume as resume_wasm;
-
-#[cfg(not(feature = "wasm"))]
-pub(crate) fn resume_wasm(_: &mut Session, module: Module) -> Step<Product> {
-    lacks_back_end(Target::Wasm32Wasi, module)
-}
-
-fn lacks_back_end<Input>(target: Target, _: Input) -> Step<Product> {
-    refuse(format!("this build has no back end for {}", target.name()))
 }

@@ -62,16 +62,13 @@ pub struct Part {
     pub size: u64,
 }
 
-/// Reads back an executable that this build can write.
+/// Reads back an executable that Terrace has written.
 pub fn layout(executable: &[u8]) -> Option<Layout> {
     match executable {
-        #[cfg(feature = "wasm")]
         [0, b'a', b's', b'm', ..] => wasm_layout(executable).ok(),
-        #[cfg(feature = "native")]
         [0x7f, ..] => {
             Some(native_layout(&object::read::elf::ElfFile64::<object::LittleEndian>::parse(executable).ok()?))
         }
-        #[cfg(feature = "native")]
         [0xcf, ..] => {
             Some(native_layout(&object::read::macho::MachOFile64::<object::LittleEndian>::parse(executable).ok()?))
         }
@@ -79,7 +76,6 @@ pub fn layout(executable: &[u8]) -> Option<Layout> {
     }
 }
 
-#[cfg(feature = "wasm")]
 fn wasm_layout(module: &[u8]) -> wasmparser::Result<Layout> {
     use wasmparser::{KnownCustom, Name, Payload};
     const SECTIONS: [&str; 13] = [
@@ -134,7 +130,6 @@ fn wasm_layout(module: &[u8]) -> wasmparser::Result<Layout> {
     Ok(layout)
 }
 
-#[cfg(feature = "native")]
 fn native_layout<'a>(file: &impl object::Object<'a>) -> Layout {
     use object::{ObjectSection, ObjectSegment, ObjectSymbol, SectionKind, SegmentFlags, SymbolKind};
     let part = |name: &str, start: u64, size: u64| Part { name: name.to_owned(), start, size };

@@ -1,16 +1,14 @@
 //! From source files to one module at the `mlir` stage.
 
-#[cfg(feature = "c")]
 use crate::c::read_c;
-#[cfg(feature = "fortran")]
 use crate::fortran::{lower_asr, read_fortran};
 use crate::session::{Session, Step, Stop, refuse};
-use crate::stage::first_stage;
 use crate::{Goal, Input, Language, Stage, Target};
 use std::sync::Arc;
 use terrace_dialects::key;
 use terrace_ir::Module;
 use terrace_source::{Diagnostic, SourceFile};
+use terrace_stages::first_stage;
 
 /// Where the rest of the pipeline takes over.
 pub(crate) enum Start {
@@ -108,19 +106,4 @@ fn check_target(session: &Session, module: &Module, file: &SourceFile) -> Step {
     Err(Diagnostic::error(file.span(start, start + triple.len()), message)
         .help("choose a target like the one it names, or print it again from its source")
         .into())
-}
-
-#[cfg(not(feature = "fortran"))]
-fn read_fortran(_session: &mut Session, _files: &[(Arc<SourceFile>, Language)]) -> Step<Module> {
-    refuse("this build has no Fortran front end")
-}
-
-#[cfg(not(feature = "fortran"))]
-fn lower_asr(_session: &mut Session, _module: Module) -> Step<Module> {
-    refuse("this build has no Fortran front end")
-}
-
-#[cfg(not(feature = "c"))]
-fn read_c(_session: &mut Session, _file: &Arc<SourceFile>, _language: Language) -> Step<Module> {
-    refuse("this build has no C front end")
 }

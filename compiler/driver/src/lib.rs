@@ -2,32 +2,27 @@
 //! file's bytes come out, the same on every host. Whatever touches the outside world is the caller's [`Host`].
 
 mod back;
-#[cfg(feature = "c")]
 mod c;
 mod explore;
-#[cfg(feature = "fortran")]
 mod fortran;
 mod front;
-#[cfg(feature = "native")]
 mod native;
 mod options;
 mod session;
-mod stage;
-#[cfg(feature = "wasm")]
 mod wasm;
 
 pub use explore::{Graph, GraphBlock, Layout, Part, Sight, layout, op_help};
-#[cfg(feature = "native")]
 pub use native::runtime_object;
-pub use options::{Input, Language, Options};
-pub use stage::{Stage, stages};
+pub use options::Options;
 pub use terrace_ir::print::{Listing, Style};
 pub use terrace_ir::{Cpu, Os, Target};
 pub use terrace_passes::Pass;
 pub use terrace_passes::pipeline::{ALL as PASSES, Level};
 pub use terrace_source::{Diagnostic, Files, Severity, SourceMap, Span};
+pub use terrace_stages::{Input, Language, Stage, stages};
 
 use session::{Session, Stop};
+use std::ops::ControlFlow;
 
 /// What the compiler asks of its surroundings.
 pub trait Host: Files {
@@ -38,7 +33,10 @@ pub trait Host: Files {
     fn step_done(&self, _name: &str) {}
 
     /// Under [`Goal::Tour`], sees each stage and the result of each pass. Nothing is printed unless it calls `text`.
-    fn see(&self, _sight: Sight, _text: &dyn Fn() -> Option<Listing>) {}
+    /// It may end the tour at a stage.
+    fn see(&self, _sight: Sight, _text: &dyn Fn() -> Option<Listing>) -> ControlFlow<()> {
+        ControlFlow::Continue(())
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -75,7 +73,7 @@ pub fn compile(inputs: &[Input], options: &Options, goal: Goal, host: &dyn Host)
     Session::run(options, goal, host, |session| {
         let module = match front::read(session, inputs)? {
             front::Start::Mlir(module) => module,
-            front::Start::Wasm(module) => return back::resume_wasm(session, module),
+            front::Start::Wasm(module) => return wasm::resume(session, module),
         };
         back::lower(session, module, inputs)
     })

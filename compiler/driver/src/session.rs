@@ -10,6 +10,8 @@ use terrace_source::{Diagnostic, Diagnostics, SourceMap, Span};
 pub(crate) enum Stop {
     /// The stage that was asked for is ready.
     Shown(Listing),
+    /// The host has seen all that it wants.
+    Toured,
     Failed(Diagnostic),
     /// Errors are among the session's diagnostics.
     Reported,
@@ -49,6 +51,7 @@ impl Session<'_> {
         let product = match pipeline(&mut session) {
             Ok(product) => Some(product),
             Err(Stop::Shown(listing)) => Some(Product::Text(listing)),
+            Err(Stop::Toured) => Some(Product::Nothing),
             Err(Stop::Failed(diagnostic)) => {
                 session.diagnostics.push(diagnostic);
                 None
@@ -66,14 +69,15 @@ impl Session<'_> {
 
     /// Stops with the text of `stage`, if that is the goal.
     pub fn show(&self, stage: Stage, text: impl Fn() -> Result<Listing, Diagnostic>) -> Step {
-        self.offer(Sight::Stage(stage), &|| text().ok());
+        if !self.offer(Sight::Stage(stage), &|| text().ok()) {
+            return Err(Stop::Toured);
+        }
         if self.goal == Goal::Stage(stage) { Err(Stop::Shown(text()?)) } else { Ok(()) }
     }
 
-    fn offer(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) {
-        if self.goal == Goal::Tour {
-            self.host.see(sight, text);
-        }
+    /// Gives whether to go on.
+    fn offer(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) -> bool {
+        self.goal != Goal::Tour || self.host.see(sight, text).is_continue()
     }
 
     /// Likewise for a stage that is IR. Its text records the target.

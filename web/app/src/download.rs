@@ -1,6 +1,6 @@
 //! Which file suits the visitor, and what to do with it.
 
-use terrace_driver::{Os, Target};
+use terrace_stages::{Os, Target};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Product {

@@ -1,6 +1,6 @@
 //! The gallery.
 
-use terrace_driver::Language;
+use terrace_stages::Language;
 
 /// File names and texts.
 const FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/examples.rs"));

@@ -47,22 +47,23 @@ extern "C" {
     /// A program in its own worker.
     pub type Process;
 
-    #[wasm_bindgen(constructor)]
-    pub fn new(launch: JsValue, on_event: JsValue) -> Process;
+    #[wasm_bindgen(js_name = startProcess)]
+    pub fn start_process(launch: JsValue, on_event: JsValue) -> Process;
 
     /// An empty text ends the input.
     #[wasm_bindgen(method)]
     pub fn answer(this: &Process, text: &str);
 
+    /// Gives the list of [`NamedBytes`] that it has written.
     #[wasm_bindgen(method)]
-    pub fn stop(this: &Process);
+    pub fn stop(this: &Process) -> JsValue;
 
     #[wasm_bindgen(catch, js_name = compile)]
-    async fn send_to_compiler(part: &str, runtime: Option<&str>, request: JsValue) -> Result<JsValue, JsValue>;
+    async fn send_to_compiler(request: JsValue) -> Result<JsValue, JsValue>;
 
     /// Ends every compilation in progress with an error.
-    #[wasm_bindgen(js_name = stopCompilers)]
-    pub fn stop_compilers();
+    #[wasm_bindgen(js_name = stopCompiler)]
+    pub fn stop_compiler();
 
     #[wasm_bindgen(js_name = isLoaded)]
     pub fn is_loaded(part: &str) -> bool;
@@ -126,10 +127,13 @@ pub fn to_js(value: &impl Serialize) -> JsValue {
     serde_wasm_bindgen::to_value(value).unwrap_throw()
 }
 
+pub fn from_js<T: DeserializeOwned>(value: JsValue) -> T {
+    serde_wasm_bindgen::from_value(value).unwrap_throw()
+}
+
 /// A JavaScript function of one argument.
 pub fn listener<T: DeserializeOwned + 'static>(callback: Callback<T>) -> JsValue {
-    Closure::<dyn Fn(JsValue)>::new(move |value| callback.emit(serde_wasm_bindgen::from_value(value).unwrap_throw()))
-        .into_js_value()
+    Closure::<dyn Fn(JsValue)>::new(move |value| callback.emit(from_js(value))).into_js_value()
 }
 
 pub struct Answer {
@@ -147,7 +151,7 @@ impl Answer {
 
 /// An error means that the compiler itself failed, or could not be loaded.
 pub async fn compile(job: &Job) -> Result<Answer, String> {
-    let response = send_to_compiler(job.part, job.runtime, to_js(&job.request())).await;
+    let response = send_to_compiler(to_js(&job.request())).await;
     let response = response.map_err(|error| String::from(error.unchecked_into::<js_sys::Error>().message()))?;
     let listing = Reflect::get(&response, &"listing".into()).ok().filter(JsValue::is_object);
     let _ = Reflect::set(&response, &"listing".into(), &JsValue::UNDEFINED);

@@ -1,4 +1,4 @@
-//! What a run is given, and what it tells: see `www/src/program.worker.ts`.
+//! What a run is given, and what it tells: see `www/src/program.ts`.
 
 use crate::glue::NamedBytes;
 use crate::program::{File, Program};
@@ -15,7 +15,7 @@ pub struct Launch {
     #[serde(with = "serde_bytes")]
     executable: Vec<u8>,
     words: Vec<String>,
-    input: String,
+    input: Option<String>,
     files: Vec<NamedBytes>,
 }
 
@@ -56,7 +56,7 @@ impl Launch {
         Launch {
             executable: with_memory_limit(&executable).unwrap_or(executable),
             words: words(&project.arguments),
-            input: project.input.to_string(),
+            input: Some(project.input.to_string()).filter(|input| !input.is_empty()),
             files: project.program.files.iter().map(file).collect(),
         }
     }

@@ -1,7 +1,7 @@
 //! What the compiler is given, and the jobs that follow from it.
 
 use std::rc::Rc;
-use terrace_driver::{Cpu, Input, Language, Level, Stage, Target};
+use terrace_stages::{Input, Language, Stage, Target};
 use terrace_web_protocol::{self as protocol, Goal, Request};
 use yew::AttrValue;
 
@@ -9,7 +9,7 @@ use yew::AttrValue;
 pub struct Program {
     /// Never empty.
     pub files: Vec<File>,
-    pub level: Level,
+    pub optimize: bool,
     /// None leaves it to the level.
     pub checks: Option<bool>,
     pub target: Target,
@@ -30,10 +30,6 @@ pub struct Job {
     pub program: Rc<Program>,
     pub goal: Goal,
     pub target: Target,
-    /// Which build of the worker takes it.
-    pub part: &'static str,
-    /// The CPU whose runtime is linked in, if any is.
-    pub runtime: Option<&'static str>,
 }
 
 impl File {
@@ -69,7 +65,7 @@ impl Program {
     pub const MOST_FILES: usize = 200;
 
     pub fn has_checks(&self) -> bool {
-        self.checks.unwrap_or(self.level == Level::O0)
+        self.checks.unwrap_or(!self.optimize)
     }
 
     /// Every stage on the way to any target, in order.
@@ -82,7 +78,7 @@ impl Program {
         };
         let inputs: Vec<Input> = self.files.iter().filter_map(input).collect();
         let paths =
-            [Target::Wasm32Wasi, Target::X86_64Linux].map(|target| terrace_driver::stages(&inputs, target)).concat();
+            [Target::Wasm32Wasi, Target::X86_64Linux].map(|target| terrace_stages::stages(&inputs, target)).concat();
         Stage::ALL.into_iter().filter(|stage| paths.contains(stage)).collect()
     }
 
@@ -91,45 +87,18 @@ impl Program {
         [self.target].into_iter().chain(Target::ALL).find(|&target| stage.serves(target)).unwrap_or(self.target)
     }
 
-    /// A job that loads no back end for native code, and so goes only as far as `llvm-ir` for such a target.
-    pub fn light_job(self: &Rc<Self>, goal: Goal, target: Target) -> Job {
-        let stages = self.stages();
-        let part = match (stages.contains(&Stage::Asr), stages.contains(&Stage::Preprocessed)) {
-            (true, true) => "native",
-            (true, false) => "fortran",
-            (false, _) => "c",
-        };
-        let links = match &goal {
-            Goal::Check | Goal::Graphs | Goal::Help => false,
-            Goal::Stage(name) | Goal::WholeStage(name) => Stage::from_name(name) > Some(Stage::LlvmIr),
-            Goal::Overview | Goal::Passes(_) | Goal::Layout | Goal::Executable | Goal::Object => true,
-        };
-        let runtime = (links && (target == Target::Wasm32Wasi || part == "native")).then(|| cpu_name(target));
-        Job { program: self.clone(), goal, target, part, runtime }
-    }
-
-    /// A job that may go through the target's back end.
     pub fn job(self: &Rc<Self>, goal: Goal, target: Target) -> Job {
-        let job = self.light_job(goal, target);
-        if target == Target::Wasm32Wasi { job } else { Job { part: "native", runtime: Some(cpu_name(target)), ..job } }
-    }
-
-    /// The same job whatever the text, so that it is asked only once.
-    pub fn help_job(self: &Rc<Self>) -> Job {
-        let program = Program { files: Vec::new(), level: Level::O0, checks: None, target: Target::Wasm32Wasi };
-        Job { program: Rc::new(program), ..self.light_job(Goal::Help, Target::Wasm32Wasi) }
-    }
-}
-
-fn cpu_name(target: Target) -> &'static str {
-    match target.cpu() {
-        Cpu::Wasm32 => "wasm32",
-        Cpu::X86_64 => "x86_64",
-        Cpu::Aarch64 => "aarch64",
+        Job { program: self.clone(), goal, target }
     }
 }
 
 impl Job {
+    /// The same job whatever the text, so that it is asked only once.
+    pub fn help() -> Job {
+        let program = Program { files: Vec::new(), optimize: false, checks: None, target: Target::Wasm32Wasi };
+        Rc::new(program).job(Goal::Help, Target::Wasm32Wasi)
+    }
+
     pub fn request(&self) -> Request {
         let file = |file: &File| protocol::File {
             name: file.name.to_string(),
@@ -139,7 +108,7 @@ impl Job {
         Request {
             files: self.program.files.iter().map(file).collect(),
             target: self.target.name().to_owned(),
-            optimize: self.program.level == Level::O2,
+            optimize: self.program.optimize,
             checks: self.program.checks,
             goal: self.goal.clone(),
         }

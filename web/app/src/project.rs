@@ -2,7 +2,7 @@
 
 use crate::download;
 use crate::program::{File, Program};
-use terrace_driver::{Level, Stage};
+use terrace_stages::Stage;
 use yew::AttrValue;
 
 #[derive(Clone, PartialEq)]
@@ -66,7 +66,7 @@ impl View {
 impl Project {
     pub fn new(file: File) -> Project {
         Project {
-            program: Program { files: vec![file], level: Level::O0, checks: None, target: download::visitors_target() },
+            program: Program { files: vec![file], optimize: false, checks: None, target: download::visitors_target() },
             open: 0,
             arguments: AttrValue::default(),
             input: AttrValue::default(),

@@ -5,7 +5,7 @@ use crate::program::File;
 use crate::project::Project;
 use crate::stored::{self, StoredProject, VERSION};
 use crate::{examples, glue};
-use terrace_driver::Language;
+use terrace_stages::Language;
 use wasm_bindgen::JsValue;
 use web_sys::UrlSearchParams;
 

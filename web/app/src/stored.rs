@@ -6,7 +6,7 @@ use crate::project::{Project, Split, View};
 use js_sys::JSON;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use terrace_driver::{Level, Target};
+use terrace_stages::Target;
 
 pub const VERSION: u32 = 1;
 
@@ -57,7 +57,7 @@ impl StoredProject {
         StoredProject {
             files: project.program.files.iter().map(file).collect(),
             open: project.open,
-            optimize: project.program.level == Level::O2,
+            optimize: project.program.optimize,
             checks: project.program.checks,
             target: project.program.target.name().to_owned(),
             arguments: project.arguments.to_string(),
@@ -79,7 +79,7 @@ impl StoredProject {
         let file = |file: StoredFile| File { name: file.name.into(), text: file.text.into(), is_binary: file.binary };
         let program = Program {
             files: self.files.into_iter().map(file).collect(),
-            level: if self.optimize { Level::O2 } else { Level::O0 },
+            optimize: self.optimize,
             checks: self.checks,
             target: Target::from_name(&self.target)?,
         };

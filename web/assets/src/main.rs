@@ -1,14 +1,20 @@
-//! Trunk's last step: adds the bundled TypeScript and the runtime's objects to the site, and seals it.
+//! Trunk's last step: adds the compiler, the bundled TypeScript and the runtime's objects to the site, and seals it.
 
+mod compiler;
+mod parts;
 mod release;
+mod split;
 
 use std::error::Error;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-fn main() -> Result<(), Box<dyn Error>> {
+type Outcome<T = ()> = Result<T, Box<dyn Error>>;
+
+fn main() -> Outcome {
     let site = PathBuf::from(env::var_os("TRUNK_STAGING_DIR").ok_or("run this through 'trunk build'")?);
+    compiler::build(&site)?;
     if !Path::new("node_modules").is_dir() {
         npm(&["ci"])?;
     }
@@ -29,7 +35,11 @@ fn main() -> Result<(), Box<dyn Error>> {
     npm(&["exec", "--no", "--", "node", "www/package/build.mjs", &site.to_string_lossy()])
 }
 
-fn npm(arguments: &[&str]) -> Result<(), Box<dyn Error>> {
-    let status = Command::new("npm").args(arguments).status().map_err(|error| format!("cannot run npm: {error}"))?;
-    if status.success() { Ok(()) } else { Err(format!("npm {} failed", arguments.join(" ")).into()) }
+fn npm(arguments: &[&str]) -> Outcome {
+    run(Command::new("npm").args(arguments))
+}
+
+fn run(command: &mut Command) -> Outcome {
+    let status = command.status().map_err(|error| format!("cannot run {command:?}: {error}"))?;
+    if status.success() { Ok(()) } else { Err(format!("{command:?} failed").into()) }
 }

@@ -19,7 +19,7 @@ struct Entry {
 pub fn seal(site: &Path) -> io::Result<()> {
     let page = fs::read_to_string(site.join(PAGE))?;
     let mut entries = Vec::new();
-    for folder in ["", "runtime/"] {
+    for folder in ["", "compiler/", "runtime/"] {
         for file in fs::read_dir(site.join(folder))? {
             let name = format!("{folder}{}", file?.file_name().display());
             if site.join(&name).is_file() && ![PAGE, SERVICE_WORKER].contains(&name.as_str()) {

@@ -1,4 +1,4 @@
-//! The messages to and from a compiler worker. Languages, targets and stages go by their command-line names.
+//! The messages to and from the compiler's worker. Languages, targets and stages go by their command-line names.
 
 use serde::{Deserialize, Serialize};
 
@@ -29,6 +29,8 @@ pub enum Goal {
     WholeStage(String),
     /// The time and size of all `stages`.
     Overview,
+    /// The same as far as `llvm-ir`, which needs no back end.
+    OverviewToLlvm,
     /// The list of `passes`, and as the `listing`, a unified diff of the one at this index, or of the first that
     /// changed something.
     Passes(Option<u32>),

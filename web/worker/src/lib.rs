@@ -1,9 +1,11 @@
-//! The driver behind wasm-bindgen. `www/src/compiler.worker.ts` loads one build of it, and passes it requests.
+//! The driver behind wasm-bindgen. `www/src/compiler.worker.ts` loads it, and passes it requests.
 
 mod places;
 mod tour;
 
 use places::Places;
+use std::cell::OnceCell;
+use std::ops::ControlFlow;
 use terrace_driver::{
     Cpu, Files, Goal, Host, Input, Language, Level, Listing, Options, Product, Sight, Span, Stage, Target,
 };
@@ -15,24 +17,32 @@ use wasm_bindgen::prelude::*;
 extern "C" {
     #[wasm_bindgen(js_namespace = performance)]
     fn now() -> f64;
+
+    /// The files that the worker has been given.
+    pub type Assets;
+
+    /// Throws for a file that it lacks. The request is then repeated in a new worker that has it.
+    #[wasm_bindgen(method)]
+    fn read(this: &Assets, name: &str) -> Vec<u8>;
 }
 
-pub fn start() {
+#[wasm_bindgen(start)]
+fn start() {
     console_error_panic_hook::set_once();
 }
 
-/// `libc` and `language` are the runtime's objects for the target; a request that links nothing may leave them empty.
 #[wasm_bindgen]
-pub fn compile(request: JsValue, libc: &[u8], language: &[u8]) -> Result<JsValue, JsError> {
+pub fn compile(request: JsValue, assets: &Assets) -> Result<JsValue, JsError> {
     let start = now();
-    let response = respond(&serde_wasm_bindgen::from_value(request)?, [libc, language], now);
+    let response = respond(&serde_wasm_bindgen::from_value(request)?, &|name| assets.read(name), now);
     let response = response.ok_or_else(|| JsError::new("unknown language, target or stage"))?;
     Ok(serde_wasm_bindgen::to_value(&Response { milliseconds: now() - start, ..response })?)
 }
 
 struct Page<'a> {
     files: &'a [protocol::File],
-    runtime: [&'a [u8]; 2],
+    read_asset: &'a dyn Fn(&str) -> Vec<u8>,
+    runtime: OnceCell<[Vec<u8>; 2]>,
     tour: Tour,
 }
 
@@ -43,23 +53,29 @@ impl Files for Page<'_> {
 }
 
 impl Host for Page<'_> {
-    fn runtime(&self, _cpu: Cpu) -> [&[u8]; 2] {
-        self.runtime
+    fn runtime(&self, cpu: Cpu) -> [&[u8]; 2] {
+        let cpu = match cpu {
+            Cpu::Wasm32 => "wasm32",
+            Cpu::X86_64 => "x86_64",
+            Cpu::Aarch64 => "aarch64",
+        };
+        let read = |layer| (self.read_asset)(&format!("runtime/{layer}-{cpu}.o"));
+        self.runtime.get_or_init(|| ["libc", "language"].map(read)).each_ref().map(Vec::as_slice)
     }
 
-    fn see(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) {
-        self.tour.see(sight, text);
+    fn see(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) -> ControlFlow<()> {
+        self.tour.see(sight, text)
     }
 }
 
-fn respond(request: &Request, runtime: [&[u8]; 2], clock: fn() -> f64) -> Option<Response> {
+fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() -> f64) -> Option<Response> {
     use protocol::Goal as Asked;
     let level = if request.optimize { Level::O2 } else { Level::O0 };
     let options = Options { level, checks: request.checks, ..Options::new(Target::from_name(&request.target)?) };
     let goal = match &request.goal {
         Asked::Check => Goal::Check,
         Asked::Stage(name) | Asked::WholeStage(name) => Goal::Stage(Stage::from_name(name)?),
-        Asked::Overview | Asked::Passes(_) => Goal::Tour,
+        Asked::Overview | Asked::OverviewToLlvm | Asked::Passes(_) => Goal::Tour,
         Asked::Graphs => Goal::Graphs,
         Asked::Executable | Asked::Layout => Goal::Executable,
         Asked::Object => Goal::Object,
@@ -72,7 +88,8 @@ fn respond(request: &Request, runtime: [&[u8]; 2], clock: fn() -> f64) -> Option
     let input = |(file, language): (&protocol::File, &String)| {
         Some(Input { name: file.name.clone(), text: file.text.clone(), language: Language::from_name(language)? })
     };
-    let page = Page { files: &request.files, runtime, tour: Tour::new(&request.goal, clock) };
+    let page =
+        Page { files: &request.files, read_asset, runtime: OnceCell::new(), tour: Tour::new(&request.goal, clock) };
     let compilation =
         terrace_driver::compile(&sources.map(input).collect::<Option<Vec<Input>>>()?, &options, goal, &page);
     let places = Places { sources: &compilation.sources, files: &request.files };

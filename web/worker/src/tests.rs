@@ -10,7 +10,12 @@ fn ask(text: &str, target: &str, goal: Goal) -> Response {
         File { name: "twice.h".into(), text: "int twice(int n) {\n  return n * 2;\n}\n".into(), language: None },
     ];
     let runtime = if target == "wasm32-wasi" { terrace_runtime::WASM32 } else { terrace_runtime::X86_64 };
-    respond(&Request { files, target: target.into(), optimize: false, checks: None, goal }, runtime, || 0.0).unwrap()
+    respond(
+        &Request { files, target: target.into(), optimize: false, checks: None, goal },
+        &|name| runtime[usize::from(name.contains("language"))].to_vec(),
+        || 0.0,
+    )
+    .unwrap()
 }
 
 /// The file and line of each line.

@@ -3,6 +3,7 @@
 use crate::places::Places;
 use similar::{Algorithm, ChangeTag, TextDiff};
 use std::cell::RefCell;
+use std::ops::ControlFlow;
 use terrace_driver::{Listing, PASSES, Sight, Span, Stage};
 use terrace_web_protocol::{Goal, Pass, Response, StageCost};
 
@@ -28,10 +29,10 @@ impl Tour {
         Tour { goal: goal.clone(), clock, state: RefCell::new(State { mark: clock(), ..State::default() }) }
     }
 
-    pub fn see(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) {
+    pub fn see(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) -> ControlFlow<()> {
         let state = &mut *self.state.borrow_mut();
         match (&self.goal, sight) {
-            (Goal::Overview, Sight::Stage(stage)) => {
+            (Goal::Overview | Goal::OverviewToLlvm, Sight::Stage(stage)) => {
                 let (reached, listing, printed) = ((self.clock)(), text(), (self.clock)());
                 // These stages exist only as text, so making it is their work.
                 let end = if matches!(stage, Stage::LlvmIr | Stage::Wat | Stage::Clif | Stage::Asm) {
@@ -70,6 +71,8 @@ impl Tour {
             }
             _ => {}
         }
+        let is_last = sight == Sight::Stage(Stage::LlvmIr) && self.goal != Goal::Overview;
+        if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
     pub fn finish(self, places: &Places) -> Response {

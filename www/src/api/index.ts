@@ -1,9 +1,9 @@
 // The npm package: compile, emit and run, in browsers and in node. Work happens in workers, off the caller's thread.
 
-import { Thread } from "./thread.js";
-import type { Compiled, Ran } from "./worker.js";
-
-export { setAssetFolder } from "./thread.js";
+import { Compiler } from "../compiler.js";
+import { node } from "../platform.js";
+import { Process } from "../program.js";
+import type { Site } from "../thread.js";
 
 export type Language = "fortran" | "fortran-fixed" | "c" | "tinyc" | "mlir";
 export type Target = "wasm32-wasi" | "x86_64-linux" | "aarch64-linux" | "aarch64-macos" | "x86_64-macos";
@@ -51,18 +51,34 @@ export interface RunResult {
 }
 
 const EXTENSIONS: Record<Language, string> = { fortran: "f90", "fortran-fixed": "f", c: "c", tinyc: "tc", mlir: "mlir" };
-/** One for each part of the compiler, shared by all callers. */
-const compilers = new Map<string, Thread>();
+let assets: string = import.meta.url;
+
+const site: Site = {
+  script: async (name) => new URL(name, assets).href,
+  async read(name) {
+    const url = new URL(name, assets);
+    if (node) return new Uint8Array(node.getBuiltinModule("fs").readFileSync(url)).buffer;
+    const response = await fetch(url);
+    if (!response.ok) throw new Error(`${name}: status ${response.status}`);
+    return response.arrayBuffer();
+  },
+};
+const compiler = new Compiler(site);
+
+/** Where the package's files are served from, if a bundler has moved this module away from them. */
+export function setAssetFolder(url: string | URL): void {
+  assets = new URL(String(url).replace(/\/?$/u, "/"), globalThis.location?.href).href;
+}
 
 /** An executable, or with `object` an object file. There are no `bytes` if there is an error among the `problems`. */
 export async function compile(sources: Source | Source[], options: Options & { object?: boolean } = {}): Promise<{ bytes: Uint8Array<ArrayBuffer> | undefined; problems: Problem[] }> {
-  const { bytes, problems } = await ask([sources].flat(), options, options.object ? "Object" : "Executable", true);
+  const { bytes, problems } = await ask([sources].flat(), options, options.object ? "Object" : "Executable");
   return { bytes, problems };
 }
 
 /** The text of one stage. `clif` and `asm` need a native `target`. */
 export async function emit(stage: Stage, sources: Source | Source[], options: Options = {}): Promise<{ text: string | undefined; problems: Problem[] }> {
-  const { text, problems } = await ask([sources].flat(), options, { Stage: stage }, /^(wasm|wat|clif|asm)/u.test(stage));
+  const { text, problems } = await ask([sources].flat(), options, { Stage: stage });
   return { text, problems };
 }
 
@@ -79,27 +95,36 @@ export async function run(sources: Source | Source[], options: RunOptions = {}):
     write(problems.map(({ rendered }) => `${rendered}\n`).join("\n"), "stderr");
     return result;
   }
-  const thread = new Thread(write);
-  const stop = (): void => thread.end("the program was stopped");
-  signal?.addEventListener("abort", stop);
-  if (signal?.aborted) stop();
-  try {
-    result.status = (await thread.ask<Ran>({ executable: bytes, args, stdin })).status;
-  } catch (error) {
-    write(`error: ${(error as Error).message}\n`, "stderr");
-  }
-  signal?.removeEventListener("abort", stop);
-  stop();
-  return result;
+  return new Promise((resolve) => {
+    const end = (status: number | undefined, reason: string): void => {
+      signal?.removeEventListener("abort", stop);
+      if (reason) write(`${reason}\n`, "stderr");
+      resolve({ ...result, status });
+    };
+    const process = new Process(site, { executable: bytes, words: args, input: stdin, files: [] }, (event) => {
+      if (typeof event === "string") return;
+      if ("Wrote" in event) write(event.Wrote.text, event.Wrote.is_error ? "stderr" : "stdout");
+      else end(event.Ended.status, event.Ended.reason);
+    });
+    const stop = (): void => {
+      process.stop();
+      end(undefined, "error: the program was stopped");
+    };
+    signal?.addEventListener("abort", stop);
+    if (signal?.aborted) stop();
+  });
 }
 
-async function ask(sources: Source[], options: Options, goal: unknown, reachesBackEnd: boolean): Promise<Compiled> {
+/** The fields of web/protocol's `Response` that the package passes on. */
+interface Response {
+  bytes: Uint8Array<ArrayBuffer> | undefined;
+  listing: { text: string } | undefined;
+  problems: (Omit<Problem, "isError"> & { is_error: boolean })[];
+}
+
+async function ask(sources: Source[], options: Options, goal: string | { Stage: Stage }): Promise<{ bytes: Response["bytes"]; text: string | undefined; problems: Problem[] }> {
   const { target = "wasm32-wasi", optimize = false, checks } = options;
   const files = sources.map(({ text, language, name }, index) => ({ text, language, name: name ?? `main${index || ""}.${language ? EXTENSIONS[language] : "h"}` }));
-  const isFortran = files.some(({ text, language }) => language?.startsWith("fortran") || (language === "mlir" && text.includes("asr.")));
-  const part = reachesBackEnd && target !== "wasm32-wasi" ? "native" : isFortran ? "fortran" : "c";
-  const compiler = compilers.get(part)?.isAlive ? compilers.get(part) : undefined;
-  const thread = compiler ?? new Thread();
-  compilers.set(part, thread);
-  return thread.ask({ part, cpu: reachesBackEnd ? target.split("-")[0] : undefined, request: { files, target, optimize, checks, goal } });
+  const { bytes, listing, problems } = (await compiler.ask({ files, target, optimize, checks, goal })) as Response;
+  return { bytes, text: listing?.text, problems: problems.map(({ is_error, message, rendered, place }) => ({ isError: is_error, message, rendered, place })) };
 }

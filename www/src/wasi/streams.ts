@@ -1,22 +1,27 @@
-// A program's standard streams.
+// A program's standard streams, and the messages that carry its output.
 
 import { ConsoleStdout, wasi } from "@bjorn3/browser_wasi_shim";
-import type { Event, Writing } from "../program.worker";
+import { send } from "../platform";
+import type { Event, FileChange } from "../program";
 
 const OUTPUT_LIMIT = 4 << 20;
 /** Each write goes to the page at once, until there have been so many; after that, a few each millisecond. */
 const BURST = 20_000;
 const MESSAGES_PER_MILLISECOND = 2;
 
-const held: Writing[] = [];
+const held: (Event | FileChange)[] = [];
 let written = 0;
 let posted = 0;
 
-/** Passes on any output that was held back, then the event. */
+/** Passes on what was held back, then the event. */
 export function tell(event?: Event): void {
-  posted += held.length;
-  for (const writing of held.splice(0)) postMessage({ Wrote: writing } satisfies Event);
-  if (event) postMessage(event);
+  posted += 1;
+  send(event ? [...held.splice(0), event] : held.splice(0));
+}
+
+export function tellSoon(news?: Event | FileChange): void {
+  if (news) held.push(news);
+  if (posted < BURST + MESSAGES_PER_MILLISECOND * performance.now()) tell();
 }
 
 export function output(isError: boolean): ConsoleStdout {
@@ -25,9 +30,9 @@ export function output(isError: boolean): ConsoleStdout {
     written += bytes.length;
     if (written > OUTPUT_LIMIT) throw new Error(`the program was stopped after ${OUTPUT_LIMIT >> 20} MiB of output`);
     const [text, last] = [decoder.decode(bytes, { stream: true }), held.at(-1)];
-    if (last?.is_error === isError) last.text += text;
-    else held.push({ text, is_error: isError });
-    if (posted < BURST + MESSAGES_PER_MILLISECOND * performance.now()) tell();
+    const continues = typeof last === "object" && "Wrote" in last && last.Wrote.is_error === isError;
+    if (continues) last.Wrote.text += text;
+    tellSoon(continues ? undefined : { Wrote: { text, is_error: isError } });
   });
 }
 
@@ -36,11 +41,11 @@ export class Input extends ConsoleStdout {
   #unread: Uint8Array;
   #hasEnded: boolean;
 
-  constructor(prepared: string) {
+  constructor(prepared: string | undefined) {
     super(() => {});
-    this.#hasEnded = prepared !== "";
+    this.#hasEnded = prepared !== undefined;
     // A last line with no newline is still a line.
-    this.#unread = new TextEncoder().encode(prepared === "" || prepared.endsWith("\n") ? prepared : `${prepared}\n`);
+    this.#unread = new TextEncoder().encode(!prepared || prepared.endsWith("\n") ? prepared : `${prepared}\n`);
   }
 
   get needsTyping(): boolean {

@@ -8,7 +8,7 @@ use crate::output::{Output, Stream, Tone, WrittenFile, duration, size};
 use crate::preview;
 use crate::program::{Job, Program};
 use std::rc::Rc;
-use terrace_driver::Target;
+use terrace_stages::Target;
 use terrace_web_protocol::{Goal, Response};
 use yew::Context;
 
@@ -58,11 +58,11 @@ impl App {
         match std::mem::replace(&mut self.activity, Activity::Idle) {
             Activity::Idle => return,
             Activity::Compiling => {
-                glue::stop_compilers();
+                glue::stop_compiler();
                 self.build += 1;
                 context.link().send_message(Message::Settle);
             }
-            Activity::Running { process, .. } => process.stop(),
+            Activity::Running { process, .. } => self.list_files(glue::from_js(process.stop())),
         }
         self.output.report(Tone::Plain, "Stopped");
     }
@@ -122,7 +122,7 @@ impl App {
                 let build = self.build;
                 let listener =
                     glue::listener(context.link().callback(move |event| Message::News(build, News::Ran(event))));
-                let process = Process::new(glue::to_js(&Launch::new(executable, self.project())), listener);
+                let process = glue::start_process(glue::to_js(&Launch::new(executable, self.project())), listener);
                 self.activity = Activity::Running { process, program: program.clone(), is_reading: false };
                 self.output.report(Tone::Busy, "Running…");
             }
@@ -162,14 +162,18 @@ impl App {
         if ending.lacked_memory() {
             self.output.write_line(Stream::Note, "The program ran out of memory: in the page it may allocate 1 GiB.");
         }
-        if ending.files.len() > MOST_FILES_LISTED {
+        self.list_files(ending.files);
+        glue::keep_offline(OFFLINE_DELAY_AFTER_RUN_MILLISECONDS);
+    }
+
+    fn list_files(&mut self, files: Vec<NamedBytes>) {
+        if files.len() > MOST_FILES_LISTED {
             self.output.write_line(Stream::Note, &format!("Only the first {MOST_FILES_LISTED} files are listed."));
         }
-        for (index, NamedBytes { name, bytes }) in ending.files.into_iter().take(MOST_FILES_LISTED).enumerate() {
+        for (index, NamedBytes { name, bytes }) in files.into_iter().take(MOST_FILES_LISTED).enumerate() {
             let bytes = bytes.unwrap_or_default();
             let preview = if index < MOST_PREVIEWS { preview::of(&name, &bytes) } else { None };
             self.output.files.push(Rc::new(WrittenFile { name, bytes, preview }));
         }
-        glue::keep_offline(OFFLINE_DELAY_AFTER_RUN_MILLISECONDS);
     }
 }

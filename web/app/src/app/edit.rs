@@ -6,7 +6,7 @@ use crate::examples::{self, Example};
 use crate::glue::NamedBytes;
 use crate::program::{File, Program};
 use crate::project::{Project, Split, View};
-use terrace_driver::{Language, Level, Stage, Target};
+use terrace_stages::{Language, Stage, Target};
 use yew::AttrValue;
 
 pub const LARGEST_FILE: u32 = 16 << 20;
@@ -18,7 +18,7 @@ pub enum Edit {
     Language(Language),
     /// Switches the file at this index to the other source form of Fortran.
     SourceForm(usize, Language),
-    Level(Level),
+    Optimize(bool),
     Checks(bool),
     Target(Target),
     ShowFile(usize),
@@ -61,9 +61,9 @@ impl App {
                 _ => set_language(project, project.open, language),
             },
             Edit::SourceForm(file, language) => set_language(project, file, language),
-            Edit::Level(level) => project.program.level = level,
+            Edit::Optimize(optimize) => project.program.optimize = optimize,
             Edit::Checks(checks) => {
-                project.program.checks = Some(checks).filter(|&checks| checks != (project.program.level == Level::O0))
+                project.program.checks = Some(checks).filter(|&checks| checks == project.program.optimize)
             }
             Edit::Target(target) => project.program.target = target,
             Edit::ShowFile(index) => project.open = index.min(project.program.files.len() - 1),

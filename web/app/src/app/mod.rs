@@ -198,7 +198,7 @@ impl App {
 
     fn check(&mut self, context: &Context<Self>) {
         if !std::mem::replace(&mut self.is_checking, true) {
-            let job = self.settled.light_job(Goal::Check, self.settled.target);
+            let job = self.settled.job(Goal::Check, self.settled.target);
             context.link().send_future(async move {
                 let answer = glue::compile(&job).await;
                 Message::Checked(job.program, answer)

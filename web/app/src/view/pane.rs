@@ -10,7 +10,7 @@ use crate::app::{Edit, Message};
 use crate::program::{Job, Program};
 use crate::project::View;
 use std::rc::Rc;
-use terrace_driver::Stage;
+use terrace_stages::Stage;
 use terrace_web_protocol::{Goal, Pass, Response};
 use yew::prelude::*;
 
@@ -60,10 +60,10 @@ fn job(&Props { view, ref program, shows_runtime, .. }: &Props, pass: Option<u32
             let name = stage.name().to_owned();
             let goal = if shows_runtime && stage == Stage::Wat { Goal::WholeStage(name) } else { Goal::Stage(name) };
             let target = program.target_for(stage);
-            if stage > Stage::LlvmIr { program.job(goal, target) } else { program.light_job(goal, target) }
+            program.job(goal, target)
         }
-        View::Passes => program.light_job(Goal::Passes(pass), program.target),
-        View::Graph => program.light_job(Goal::Graphs, program.target),
+        View::Passes => program.job(Goal::Passes(pass), program.target),
+        View::Graph => program.job(Goal::Graphs, program.target),
         View::Layout => program.job(Goal::Layout, program.target),
     }
 }
@@ -72,11 +72,11 @@ fn job(&Props { view, ref program, shows_runtime, .. }: &Props, pass: Option<u32
 pub fn Pane(props: &Props) -> Html {
     let &Props { index, view, is_active, is_alone, shows_runtime, ref send, .. } = props;
     // Another level has other passes.
-    let (chosen_pass, level) = (use_state(|| None), props.program.level);
+    let (chosen_pass, level) = (use_state(|| None), props.program.optimize);
     let pass = chosen_pass.filter(|&(chosen_at, _)| chosen_at == level).map(|(_, pass)| pass);
     let job = job(props, pass);
     let (reply, retry) = use_reply(Some(job.clone()));
-    let (help, _) = use_reply(reply.as_ref().map(|_| props.program.help_job()));
+    let (help, _) = use_reply(reply.as_ref().map(|_| Job::help()));
     let is_new = reply.is_none();
     // While the next answer is made, the last one of the same kind stays.
     let reply = reply.filter(|reply| {

@@ -6,7 +6,7 @@ use super::files::Files;
 use crate::app::{App, Edit, Message};
 use crate::examples;
 use crate::program::File;
-use terrace_driver::Language;
+use terrace_stages::Language;
 use terrace_web_protocol::{Place, Problem};
 use yew::html::Scope;
 use yew::prelude::*;

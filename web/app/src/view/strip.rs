@@ -7,7 +7,7 @@ use crate::output::duration;
 use crate::program::Program;
 use crate::project::View;
 use std::rc::Rc;
-use terrace_driver::{Stage, Target};
+use terrace_stages::{Stage, Target};
 use terrace_web_protocol::{Goal, StageCost};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
@@ -33,7 +33,7 @@ pub fn Strip(Props { stages, views, active, program, on_choose }: &Props) -> Htm
         let target = program.target_for(stage);
         match has_native || target == Target::Wasm32Wasi {
             true => Some(program.job(Goal::Overview, target)),
-            false => (target == program.target).then(|| program.light_job(Goal::Overview, target)),
+            false => (target == program.target).then(|| program.job(Goal::OverviewToLlvm, target)),
         }
     };
     let (wasm, native) = (use_reply(overview(Stage::Wat)).0, use_reply(overview(Stage::Asm)).0);

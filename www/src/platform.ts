@@ -1,4 +1,4 @@
-// The little of node that the package uses. In a browser, `node` is undefined.
+// What differs between browsers and node. In a browser, `node` is undefined.
 
 export interface NodePort {
   postMessage(message: unknown): void;
@@ -18,3 +18,16 @@ interface Node {
 
 const candidate = (globalThis as { process?: Partial<Node> }).process;
 export const node: Node | undefined = candidate?.getBuiltinModule ? (candidate as Node) : undefined;
+
+const parent = (): NodePort | undefined => node?.getBuiltinModule("worker_threads").parentPort;
+
+/** In a worker, posts to its owner. */
+export function send(message: unknown): void {
+  (parent() ?? globalThis).postMessage(message);
+}
+
+/** In a worker, hears its owner. */
+export function listen(listener: (message: never) => void): void {
+  if (node) parent()?.on("message", listener);
+  else addEventListener("message", ({ data }) => listener(data as never));
+}

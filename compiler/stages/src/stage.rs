@@ -76,7 +76,7 @@ pub fn stages(inputs: &[Input], target: Target) -> Vec<Stage> {
 }
 
 /// The stage that MLIR text is at, going by the dialect of its first op.
-pub(crate) fn first_stage(text: &str) -> Stage {
+pub fn first_stage(text: &str) -> Stage {
     let lines = text.lines().map(|line| line.trim_start_matches(['\u{feff}', ' ', '\t', '"']));
     let first = lines
         .filter_map(|line| line.split_once('.'))

@@ -1,0 +1,59 @@
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Language {
+    Fortran,
+    /// Fortran in fixed source form.
+    FixedFortran,
+    C,
+    TinyC,
+    /// MLIR text, at any stage from `asr` to `wasmstack`.
+    Mlir,
+}
+
+impl Language {
+    pub const ALL: [Language; 5] =
+        [Language::Fortran, Language::FixedFortran, Language::C, Language::TinyC, Language::Mlir];
+
+    /// The name that `-x` takes.
+    pub fn name(self) -> &'static str {
+        match self {
+            Language::Fortran => "fortran",
+            Language::FixedFortran => "fortran-fixed",
+            Language::C => "c",
+            Language::TinyC => "tinyc",
+            Language::Mlir => "mlir",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Language> {
+        Language::ALL.into_iter().find(|language| language.name().eq_ignore_ascii_case(name))
+    }
+
+    /// The extensions of its files, the usual one first.
+    pub fn extensions(self) -> &'static [&'static str] {
+        match self {
+            Language::Fortran => &["f90", "f95", "f03", "f08", "f18"],
+            Language::FixedFortran => &["f", "for", "f77", "ftn"],
+            Language::C => &["c", "i"],
+            Language::TinyC => &["tc"],
+            Language::Mlir => &["mlir"],
+        }
+    }
+
+    pub fn of_file(name: &str) -> Option<Language> {
+        let extension = name.rsplit_once('.')?.1.to_ascii_lowercase();
+        Language::ALL.into_iter().find(|language| language.extensions().contains(&extension.as_str()))
+    }
+
+    pub fn is_fortran(self) -> bool {
+        matches!(self, Language::Fortran | Language::FixedFortran)
+    }
+}
+
+/// One source file.
+#[derive(Clone, Debug)]
+pub struct Input {
+    /// As diagnostics and run-time errors name it. Its folder is where its includes are looked for first.
+    pub name: String,
+    pub text: String,
+    pub language: Language,
+}

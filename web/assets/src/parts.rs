@@ -1,0 +1,43 @@
+//! The parts of the compiler that are fetched on first need.
+//!
+//! A part holds the functions whose Rust paths start with one of its patterns, and all the code and data that only
+//! they reach. In a pattern, `*` stands for any text. No choice here can break the compiler, since a call into an
+//! absent part fetches it; a poor one only costs a needless fetch. Each language has a part of its own name, which
+//! `www/src/compiler.ts` fetches ahead.
+
+pub struct Part {
+    pub name: &'static str,
+    patterns: &'static [&'static str],
+}
+
+/// The first that matches takes a function.
+pub const PARTS: &[Part] = &[
+    Part { name: "c", patterns: &["terrace_c::", "terrace_driver::c::"] },
+    Part { name: "fortran", patterns: &["terrace_fortran::", "terrace_driver::fortran::"] },
+    Part { name: "mlir", patterns: &["terrace_ir::parse::", "terrace_ir::verify::", "terrace_dialects::*parse"] },
+    Part {
+        name: "optimizer",
+        patterns: &[
+            "terrace_passes::loops::",
+            "terrace_passes::opt::canonicalize::",
+            "terrace_passes::opt::cse::",
+            "terrace_passes::opt::duplicate::",
+            "terrace_passes::opt::globals::",
+            "terrace_passes::opt::inline::",
+            "terrace_passes::opt::licm::",
+            "terrace_passes::opt::loads::",
+            "terrace_passes::opt::simplify_cfg::",
+        ],
+    },
+    Part { name: "native", patterns: &["terrace_native::", "terrace_driver::native::"] },
+];
+
+impl Part {
+    pub fn matches(&self, path: &str) -> bool {
+        let path = path.trim_start_matches('<');
+        self.patterns.iter().any(|pattern| {
+            let (start, later) = pattern.split_once('*').unwrap_or((pattern, ""));
+            path.strip_prefix(start).is_some_and(|rest| rest.contains(later))
+        })
+    }
+}

@@ -1,5 +1,0 @@
-//! Fortran to Wasm.
-
-fn main() {
-    terrace_web_worker::start();
-}
