@@ -137,6 +137,6 @@ test("after one visit everything works offline, and the next release then replac
 test("a page never uses a file of another release", async (t) => {
   const site = await open(t, { lang: "c" });
   // An empty custom section leaves a valid module.
-  host.serve = (file, stored) => (file === "compiler-native_bg.wasm" ? Buffer.concat([stored, Buffer.of(0, 1, 0)]) : stored);
+  host.serve = (file, stored) => (file === "compiler/native.wasm" ? Buffer.concat([stored, Buffer.of(0, 1, 0)]) : stored);
   assert.match(await site.stage("asm"), /has been updated/u);
 });

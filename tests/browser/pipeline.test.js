@@ -112,11 +112,11 @@ test("every example prints what it should", async (t) => {
 
 test("only the parts of the compiler that are needed are fetched", async (t) => {
   const site = await open(t, { lang: "c" });
-  const fetched = () => site.requests.map((url) => new URL(url).pathname.split("/").at(-1)).filter((name) => /^compiler-.*wasm|\.o$/u.test(name)).toSorted();
+  const fetched = () => site.requests.map((url) => new URL(url).pathname.split("/").at(-1)).filter((name) => /^\w+\.wasm|\.o$/u.test(name)).toSorted();
   await site.choose("Target", "aarch64-macos");
   await site.run();
-  const first = ["compiler-c_bg.wasm", "language-wasm32.o", "libc-wasm32.o"];
+  const first = ["c.wasm", "core_bg.wasm", "language-wasm32.o", "libc-wasm32.o"];
   assert.deepEqual(fetched(), first);
   await site.download("aarch64-macos");
-  assert.deepEqual(fetched(), [...first, "compiler-native_bg.wasm", "language-aarch64.o", "libc-aarch64.o"].toSorted());
+  assert.deepEqual(fetched(), [...first, "native.wasm", "language-aarch64.o", "libc-aarch64.o"].toSorted());
 });

@@ -50,7 +50,7 @@ test("the keyboard reaches every control, and no editor traps it", async (t) => 
 test("the editor works while the compiler loads, which shows progress", async (t) => {
   let release;
   const gate = new Promise((resolve) => (release = resolve));
-  host.serve = (file) => (file === "compiler-c_bg.wasm" ? gate : undefined);
+  host.serve = (file) => (file === "compiler/c.wasm" ? gate : undefined);
   const site = await open(t, { lang: "c" });
   await site.type("int early;");
   const progress = site.page.getByRole("progressbar", { name: "Loading the compiler" });
@@ -75,6 +75,6 @@ for (const [lang, limit] of [["c", 1_350_000], ["fortran", 1_450_000]]) {
     const names = new Set(site.requests.filter((url) => url.startsWith(address)).map((url) => url.slice(address.length).split("?")[0] || "index.html"));
     const total = (await Promise.all([...names].map(packedSize))).reduce((sum, size) => sum + size);
     t.diagnostic(`${total} bytes`);
-    assert.ok(names.has(`compiler-${lang}_bg.wasm`) && total <= limit, `${total} bytes`);
+    assert.ok(names.has(`compiler/${lang}.wasm`) && total <= limit, `${total} bytes`);
   });
 }

@@ -81,9 +81,9 @@ test("the deepest nesting that is allowed fits the browser's stack, and deeper i
 
 test("a compiler that cannot be fetched is reported, and fetched again next time", async (t) => {
   const site = await open(t, { lang: "c" });
-  await site.context.route("**/compiler-native_bg.wasm*", (route) => route.abort());
+  await site.context.route("**/compiler/native.wasm*", (route) => route.abort());
   assert.match(await site.stage("asm"), /could not be loaded/u);
-  await site.context.unroute("**/compiler-native_bg.wasm*");
+  await site.context.unroute("**/compiler/native.wasm*");
   await site.button("Try again").click();
   await site.page.getByRole("tabpanel").getByText("push").first().waitFor();
 });
