@@ -12,6 +12,7 @@ pub const TOOLS: &str = "target/tools";
 /// Programs, or the full paths of other files, each with the Debian or Ubuntu package that has it.
 pub const FOR_TESTS: &[(&str, &str)] = &[
     ("gcc", "gcc"),
+    ("gfortran", "gfortran"),
     ("clang-19", "clang-19"),
     ("ld64.lld-19", "lld-19"),
     ("llvm-readelf-19", "llvm-19"),

@@ -109,6 +109,9 @@ pub struct Settings {
     /// Let floating-point sums and products be reordered
     #[arg(long)]
     fast_math: bool,
+    /// Say what -O2 does to each loop, or why it does not
+    #[arg(long)]
+    remarks: bool,
     /// The oldest CPU to run on, such as x86-64-v3
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
@@ -148,6 +151,7 @@ impl Settings {
             level: if self.level == "0" { Level::O0 } else { Level::O2 },
             checks: (self.check || self.no_check).then_some(self.check),
             fast_math: self.fast_math,
+            remarks: self.remarks,
             entry: self.entry.clone(),
             cpu: self.cpu.clone(),
             include_dirs: self.include_dirs.clone(),

@@ -151,7 +151,11 @@ fn matches_its_snapshot(path: &Path) {
     scratch.write(name, &text);
     let printed = commands.split(';').map(|command| {
         let target = if command.contains("--target") { "" } else { "--target x86_64-linux" };
-        scratch.terrace(&format!("{command} {name} {target}").split_whitespace().collect::<Vec<_>>())
+        let line = format!("{command} {name} {target}");
+        let output = scratch.attempt("terrace", &line.split_whitespace().collect::<Vec<_>>());
+        let printed = String::from_utf8([output.stderr, output.stdout].concat()).unwrap();
+        assert!(output.status.success(), "{printed}");
+        printed
     });
     let mut settings = insta::Settings::clone_current();
     settings.set_snapshot_path(path.parent().unwrap());

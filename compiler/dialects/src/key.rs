@@ -95,6 +95,8 @@ keys! {
     NO_INLINE "terrace.noinline"
     /// On an `scf.for`: its bounds are unsigned.
     UNSIGNED "terrace.unsigned"
+    /// On an `scf.for`: its body runs at least once.
+    AT_LEAST_ONCE "terrace.at_least_once"
     /// On `llvm.mlir.addressof`, while optimising: no pointer to that global is ever stored, passed or merged.
     CONFINED "terrace.confined"
     /// Likewise: nothing writes that global.

@@ -7,6 +7,8 @@ pub struct Options {
     /// Whether to check at run time. By default, only at `-O0`.
     pub checks: Option<bool>,
     pub fast_math: bool,
+    /// Whether the diagnostics say what was done to each loop, or why not.
+    pub remarks: bool,
     /// The function to start with in place of `main`.
     pub entry: Option<String>,
     /// The oldest CPU to run on, such as `x86-64-v3`.
@@ -23,6 +25,7 @@ impl Options {
             level: Level::O0,
             checks: None,
             fast_math: false,
+            remarks: false,
             entry: None,
             cpu: None,
             include_dirs: Vec::new(),

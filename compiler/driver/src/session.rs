@@ -3,7 +3,7 @@
 use crate::{Compilation, Goal, Host, Listing, Options, Pass, Product, Sight, Stage, Style};
 use terrace_dialects::key;
 use terrace_ir::{Context, Module};
-use terrace_passes::Env;
+use terrace_passes::{Env, Remarks};
 use terrace_source::{Diagnostic, Diagnostics, SourceMap, Span};
 
 /// Why the pipeline ends before its last step. `?` carries it out.
@@ -36,6 +36,7 @@ pub(crate) struct Session<'a> {
     pub host: &'a dyn Host,
     pub sources: SourceMap,
     pub diagnostics: Diagnostics,
+    remarks: Remarks,
 }
 
 impl Session<'_> {
@@ -46,8 +47,16 @@ impl Session<'_> {
         pipeline: impl FnOnce(&mut Session) -> Step<Product>,
     ) -> Compilation {
         let ctx = &terrace_dialects::context(options.target);
-        let mut session =
-            Session { ctx, options, goal, host, sources: SourceMap::default(), diagnostics: Diagnostics::default() };
+        let remarks = if options.remarks { Remarks::wanted() } else { Remarks::default() };
+        let mut session = Session {
+            ctx,
+            options,
+            goal,
+            host,
+            remarks,
+            sources: SourceMap::default(),
+            diagnostics: Diagnostics::default(),
+        };
         let product = match pipeline(&mut session) {
             Ok(product) => Some(product),
             Err(Stop::Shown(listing)) => Some(Product::Text(listing)),
@@ -58,7 +67,8 @@ impl Session<'_> {
             }
             Err(Stop::Reported) => None,
         };
-        Compilation { diagnostics: session.diagnostics.as_slice().to_vec(), sources: session.sources, product }
+        let diagnostics = [session.diagnostics.as_slice(), &session.remarks.into_diagnostics()].concat();
+        Compilation { diagnostics, sources: session.sources, product }
     }
 
     /// Ends a step of a front end: stops if it has reported an error.
@@ -89,7 +99,8 @@ impl Session<'_> {
     }
 
     pub fn run_passes(&self, passes: &[Pass], module: &mut Module) -> Step {
-        let env = Env { ctx: self.ctx, sources: &self.sources, fast_math: self.options.fast_math };
+        let env =
+            Env { ctx: self.ctx, sources: &self.sources, fast_math: self.options.fast_math, remarks: &self.remarks };
         let offer = |name, module: &Module| {
             self.offer(Sight::Pass(name), &|| Some(terrace_ir::print::print(self.ctx, module, Style::Stable)))
         };

@@ -228,6 +228,12 @@ entries! {
     /// Undoes `copy_in`: if `data` is a copy, stores it back (where `write_back` is not 0) and frees it.
     COPY_OUT = copy_out(descriptor: Ptr, data: Ptr, write_back: I32) -> Void;
 
+    /// Adds the product of two matrices to the packed `result`. `shape` is seven sizes: rows, inner extent and
+    /// columns, then the byte strides of `left` and of `right`.
+    MATMUL_REAL4 = matmul_real4(result: Ptr, left: Ptr, right: Ptr, shape: Ptr) -> Void;
+    /// As `matmul_real4`.
+    MATMUL_REAL8 = matmul_real8(result: Ptr, left: Ptr, right: Ptr, shape: Ptr) -> Void;
+
     /// Stores two `f64`s at `result`. Whole real exponents use repeated squaring.
     POWER_COMPLEX = power_complex(re: F64, im: F64, exponent_re: F64, exponent_im: F64, result: Ptr) -> Void;
     /// Applies a [`ComplexFunction`], and stores two `f64`s at `result`.

@@ -9,11 +9,13 @@ mod lower;
 pub mod machine;
 mod opt;
 pub mod pipeline;
+mod remarks;
 mod support;
 
 pub use legalize::{LlvmModule, Variadics, global_data};
 pub use llvm_ir::llvm_ir;
 pub use lower::setjmp::refuse_jumps_between_objects;
+pub use remarks::Remarks;
 pub use support::Support;
 
 use terrace_ir::{Builder, Context, Module};
@@ -29,6 +31,7 @@ pub struct Env<'a> {
     pub sources: &'a SourceMap,
     /// Whether floating-point arithmetic may be reassociated.
     pub fast_math: bool,
+    pub remarks: &'a Remarks,
 }
 
 /// A step that takes a verified module to a verified module.

@@ -32,8 +32,10 @@ passes! {
     REDUNDANT_LOADS "redundant-loads" Work::Function(opt::loads::run), "Removes loads of known values, and stores that are overwritten unread.";
     ROTATE_LOOPS "rotate-loops" Work::Function(opt::duplicate::rotate_loops), "Moves a loop's test from its top to its bottom.";
     LICM "loop-invariant-code-motion" Work::Function(opt::licm::run), "Moves what does not change out of loops.";
-    LIFT_LOOPS "lift-cf-to-scf" Work::Function(loops::lift::run), "Turns innermost counted loops into scf.for.";
-    VECTORIZE "vectorize" Work::Function(loops::vectorize::run), "Runs innermost loops on 128-bit vectors.";
+    LIFT_LOOPS "lift-cf-to-scf" Work::Function(loops::lift::run), "Turns counted loops into scf.for, and the branches in them into scf.if.";
+    JAM_LOOPS "unroll-and-jam" Work::Function(loops::vectorize::outer), "Runs an inner loop for several trips of the loops around it at once.";
+    HOLD_PLACES "promote-updates" Work::Function(loops::vectorize::hold_places), "Keeps a place that a loop updates in a register, behind a test of overlap.";
+    VECTORIZE "vectorize" Work::Function(loops::vectorize::innermost), "Runs innermost loops on 128-bit vectors.";
     REDUCE_STRENGTH "reduce-strength" Work::Function(loops::reduce::run), "Steps addresses in loops by adding, not multiplying.";
 }
 
@@ -68,6 +70,8 @@ pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
             LIFT_LOOPS,
             CANONICALIZE,
             DCE,
+            JAM_LOOPS,
+            HOLD_PLACES,
             VECTORIZE,
             FORGET_GLOBALS,
             CANONICALIZE,

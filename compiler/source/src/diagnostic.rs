@@ -5,6 +5,8 @@ use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 pub enum Severity {
     Error,
     Warning,
+    /// What an optimisation did, or why it did not.
+    Remark,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -25,6 +27,10 @@ impl Diagnostic {
         Diagnostic { severity: Severity::Warning, ..Diagnostic::error(span, message) }
     }
 
+    pub fn remark(span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic { severity: Severity::Remark, ..Diagnostic::error(span, message) }
+    }
+
     pub fn note(mut self, span: Span, message: impl Into<String>) -> Diagnostic {
         self.notes.push((span, message.into()));
         self
@@ -39,6 +45,7 @@ impl Diagnostic {
         let level = match self.severity {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
+            Severity::Remark => Level::INFO.with_name("remark"),
         };
         let mut groups = vec![with_snippet(Group::with_title(level.primary_title(&self.message)), sources, self.span)];
         for (span, message) in &self.notes {

@@ -328,20 +328,19 @@ impl<'a> Lowerer<'a> {
         }
         let limit = if is_simple { end } else { self.trip_count(base, start, end, step) };
         if is_structured && base.is_integer() {
-            let value_at = |this: &mut Self, trip: Value| {
-                let trip = this.b.resize(arith::EXTSI, trip, ty);
-                let distance = this.b.binary(arith::MULI, trip, step);
-                this.b.binary(arith::ADDI, start, distance)
-            };
             let [zero, one] = [0, 1].map(|number| self.b.int(self.b.ty(limit), number));
-            let op = self.b.begin_for(zero, limit, one, &[]);
-            let value = value_at(self, self.b.args(self.b.loop_body(op))[0]);
+            let op = self.b.begin_for(zero, limit, one, &[start]);
+            let value = self.b.args(self.b.loop_body(op))[1];
             define(self, value);
             body(self);
             self.b.span = span;
-            self.b.leave(op, &[]);
-            let last = value_at(self, limit);
-            return define(self, last);
+            let next = if is_near_limit {
+                self.b.binary(arith::ADDI, value, step)
+            } else {
+                self.b.binary_nsw(arith::ADDI, value, step)
+            };
+            self.b.leave(op, &[next]);
+            return define(self, self.b.result(op));
         }
         define(self, start);
         let advance = |this: &mut Self, step: Scalar| {

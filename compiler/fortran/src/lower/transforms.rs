@@ -5,8 +5,12 @@ use super::arrays::Array;
 use super::lifetime::Release;
 use super::place::{Dimension, Place, Scalar, fits_registers, machine_type};
 use super::size::{ONE, Size, Sizes, ZERO};
+use crate::abi;
 use crate::asr::{Base, Class, Expr, Flags, Intrinsic, Operator};
 use terrace_dialects::{Build, IntPredicate, arith};
+
+/// A matrix product that is known to have fewer rows or columns is faster as plain loops.
+const MIN_TILED_EXTENT: i64 = 8;
 
 impl<'a> Lowerer<'a> {
     /// An inquiry or transformation whose result is a scalar.
@@ -254,7 +258,8 @@ impl<'a> Lowerer<'a> {
         result
     }
 
-    /// Adds multiples of the left matrix's columns, so that the innermost loop has unit stride and no dependence.
+    /// The library multiplies real matrices. Other products add multiples of the left matrix's columns, so that the
+    /// innermost loop has unit stride and no dependence.
     fn matmul(&mut self, expr: &'a Expr) -> Place {
         let (left, right, base) = (self.array(&expr.args[0]), self.array(&expr.args[1]), expr.ty.base);
         let has_unit_stride =
@@ -271,6 +276,20 @@ impl<'a> Lowerer<'a> {
         let result = self.temporary(self.element(base), &[rows, columns]);
         let bytes = self.total_bytes(result.element, &[rows, columns]);
         self.fill_bytes(result.address, 0, bytes);
+        let is_small =
+            [rows, columns].iter().any(|extent| extent.known().is_some_and(|extent| extent < MIN_TILED_EXTENT));
+        if matches!(base, Base::Real(4 | 8)) && [left.element.base, right.element.base] == [base; 2] && !is_small {
+            let strides = left.dimensions.iter().chain(&right.dimensions).map(|dimension| dimension.stride);
+            let (intptr, sizes) = (self.ctx.intptr(), [rows, inner, columns].into_iter().chain(strides));
+            let shape = self.b.alloca(self.ctx.array_type(7, intptr), 1);
+            for (offset, size) in (0..).step_by(self.ctx.size_of(intptr) as usize).zip(sizes) {
+                let (size, address) = (self.value(size), self.b.offset(shape, offset));
+                self.b.store(size, address);
+            }
+            let entry = if base == Base::Real(4) { &abi::MATMUL_REAL4 } else { &abi::MATMUL_REAL8 };
+            self.runtime(entry, &[result.address, left.address, right.address, shape]);
+            return self.packed(result.address, result.element, &extents);
+        }
         let (multiply, add) =
             if base.is_logical() { (Operator::And, Operator::Or) } else { (Operator::Multiply, Operator::Add) };
         self.for_each(&[inner, columns], |this, outer| {

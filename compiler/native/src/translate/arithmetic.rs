@@ -4,7 +4,7 @@ use super::{Lowered, Translator};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, Opcode as Clif, types};
 use terrace_dialects::{FloatPredicate, IntPredicate, llvm};
-use terrace_ir::{EntityRef, Op, Opcode, Type, Value};
+use terrace_ir::{Block, EntityRef, Op, Opcode, Traits, Type, Value};
 use terrace_passes::machine::wide_helper;
 
 /// The ops that are one Cranelift instruction with the same operands.
@@ -70,7 +70,10 @@ impl Translator<'_> {
                 let [operand] = self.inputs(op);
                 self.at.ins().Unary(instruction, ty, operand)
             } else {
-                let [lhs, rhs] = self.inputs(op);
+                let [mut lhs, mut rhs] = self.inputs(op);
+                if self.ctx.has(opcode, Traits::COMMUTATIVE) && self.spareness(op, 1) > self.spareness(op, 0) {
+                    std::mem::swap(&mut lhs, &mut rhs);
+                }
                 self.at.ins().Binary(instruction, ty, lhs, rhs)
             };
             return Some(graph.first_result(made));
@@ -106,6 +109,18 @@ impl Translator<'_> {
             }
             _ => return None,
         })
+    }
+
+    /// How fit an operand is to be overwritten by the result, as x86 does to the first. Best is a running total, which
+    /// then stays in one register round its loop; next, anything else that dies here.
+    fn spareness(&self, op: Op, position: usize) -> u8 {
+        let (body, value) = (self.body, self.body.operand(op, position));
+        let depth = |block: Option<Block>| block.map(|block| self.loop_depths[block]);
+        match body.defining_op(value) {
+            _ if self.use_counts[value] != 1 || depth(body.defining_block(value)) != depth(body.block_of(op)) => 0,
+            Some(_) => matches!(self.values[value.index()], Lowered::Value(_)).into(),
+            None => 2,
+        }
     }
 
     /// An integer read as signed, which for `i1` makes it 0 or -1.

@@ -90,8 +90,9 @@ struct Translator<'a> {
     at: FuncCursor<'a>,
     values: Vec<Lowered>,
     blocks: Vec<clif::Block>,
-    /// All zero unless optimising.
+    /// Both all zero unless optimising.
     loop_depths: SecondaryMap<Block, u32>,
+    use_counts: SecondaryMap<Value, u32>,
     /// In the order of Cranelift's references to user names.
     callees: Vec<Callee>,
     names: FxHashMap<Callee, clif::ExternalName>,
@@ -122,6 +123,7 @@ pub fn function(
         values: vec![Lowered::Undefined; body.value_count()],
         blocks: vec![clif::Block::new(0); body.block_count()],
         loop_depths: if symbols.options.optimize { machine::loop_depths(body) } else { SecondaryMap::new() },
+        use_counts: SecondaryMap::new(),
         callees: Vec::new(),
         names: FxHashMap::default(),
         functions: FxHashMap::default(),
@@ -130,6 +132,9 @@ pub fn function(
     };
     translator.at.func.signature = translator.signature_of(body);
     translator.declare_blocks();
+    if symbols.options.optimize {
+        body.walk(body.root(), &mut |op| body.operands(op).iter().for_each(|&value| translator.use_counts[value] += 1));
+    }
     for &block in body.top_blocks() {
         translator.at.goto_bottom(translator.blocks[block.index()]);
         for op in body.ops(block) {

@@ -1,80 +1,15 @@
 //! Reads the integers and addresses of a counted loop as `start + stride * trip`, where both are polynomials in values
-//! that do not change in the loop. All arithmetic is as wide as a pointer; narrower values count as sign-extended.
+//! that do not change in the loop, and in the trip counters of the loops inside it.
 
+use super::polynomial::{Polynomial, Product};
 use crate::opt::canonicalize::is_nsw;
-use smallvec::SmallVec;
 use terrace_dialects::{Build, Inspect, arith, llvm};
 use terrace_ir::*;
 
 /// How far, and over how many ops in all, a value's definition is followed.
-const MAX_DEPTH: u32 = 12;
+const MAX_DEPTH: u32 = 20;
 const MAX_STEPS: u32 = 200;
 const MAX_TERMS: usize = 12;
-
-type Product = SmallVec<[Value; 2]>;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Polynomial {
-    pub constant: i64,
-    /// Sorted, with no coefficient of 0.
-    pub terms: Vec<(Product, i64)>,
-}
-
-impl Polynomial {
-    pub fn of_constant(constant: i64) -> Polynomial {
-        Polynomial { constant, terms: Vec::new() }
-    }
-
-    fn of_value(value: Value) -> Polynomial {
-        Polynomial { constant: 0, terms: vec![(Product::from_elem(value, 1), 1)] }
-    }
-
-    pub fn as_constant(&self) -> Option<i64> {
-        self.terms.is_empty().then_some(self.constant)
-    }
-
-    fn add_term(&mut self, product: Product, coefficient: i64) {
-        match self.terms.binary_search_by(|term| term.0.cmp(&product)) {
-            _ if product.is_empty() => self.constant = self.constant.wrapping_add(coefficient),
-            Ok(index) => self.terms[index].1 = self.terms[index].1.wrapping_add(coefficient),
-            Err(index) => self.terms.insert(index, (product, coefficient)),
-        }
-        self.terms.retain(|term| term.1 != 0);
-    }
-
-    fn all_terms(&self) -> impl Iterator<Item = (Product, i64)> {
-        self.terms.iter().cloned().chain([(Product::new(), self.constant)])
-    }
-
-    /// `self + first * second`
-    fn plus_product(mut self, first: &Polynomial, second: &Polynomial) -> Polynomial {
-        for ((left, a), (right, b)) in
-            first.all_terms().flat_map(|left| second.all_terms().map(move |right| (left.clone(), right)))
-        {
-            let mut product: Product = left.into_iter().chain(right).collect();
-            product.sort_unstable();
-            self.add_term(product, a.wrapping_mul(b));
-        }
-        self
-    }
-
-    pub fn build(&self, b: &mut Builder) -> Value {
-        let (intptr, mut sum) = (b.ctx.intptr(), None);
-        for (product, coefficient) in &self.terms {
-            let factors: Values = product.iter().map(|&factor| b.resize(arith::EXTSI, factor, intptr)).collect();
-            let term = factors
-                .into_iter()
-                .reduce(|product, factor| b.binary(arith::MULI, product, factor))
-                .expect("a term has a factor");
-            let term = b.binary_imm(arith::MULI, term, *coefficient);
-            sum = Some(sum.map_or(term, |sum| b.binary(arith::ADDI, sum, term)));
-        }
-        match sum {
-            Some(sum) => b.binary_imm(arith::ADDI, sum, self.constant),
-            None => b.size(self.constant),
-        }
-    }
-}
 
 /// `base + start + stride * trip`; an integer has no base.
 #[derive(Clone, Debug, Default)]
@@ -115,6 +50,7 @@ pub enum Step {
     Bytes(i64),
 }
 
+#[derive(Clone)]
 pub struct Counted {
     pub op: Op,
     pub block: Block,
@@ -133,6 +69,22 @@ pub struct Carried {
 }
 
 impl Carried {
+    pub fn new(b: &Builder, op: Op, index: usize) -> Carried {
+        let block = b.loop_body(op);
+        let (arg, next) = (b.args(block)[1 + index], b.operand(b.last_op(block).expect("a loop yields"), index));
+        let added = b
+            .defined_by(next, arith::ADDI)
+            .map(|sum| b.inputs(sum))
+            .and_then(|[lhs, rhs]| (lhs == arg).then_some(rhs).or((rhs == arg).then_some(lhs)));
+        let step = match crate::analysis::alias::base_and_offset(b.ctx, b, next) {
+            (base, bytes) if base == arg && b.ty(arg) == Type::PTR => Some(Step::Bytes(bytes)),
+            _ => {
+                added.filter(|&step| b.defining_block(step) != Some(block) && b.ty(step).is_built_in()).map(Step::Value)
+            }
+        };
+        Carried { arg, initial: b.operand(op, 3 + index), next, step }
+    }
+
     /// The value of an induction variable after `trips` trips.
     pub fn build_after(&self, b: &mut Builder, trips: Value) -> Option<Value> {
         Some(match self.step? {
@@ -151,27 +103,22 @@ impl Carried {
 
 impl Counted {
     pub fn new(b: &Builder, op: Op) -> Counted {
-        let block = b.loop_body(op);
-        let end = b.last_op(block).expect("a loop ends in a yield");
-        let carried = b.args(block)[1..].iter().enumerate().map(|(index, &arg)| {
-            let next = b.operand(end, index);
-            let added = b
-                .defined_by(next, arith::ADDI)
-                .map(|sum| b.inputs(sum))
-                .and_then(|[lhs, rhs]| (lhs == arg).then_some(rhs).or((rhs == arg).then_some(lhs)));
-            let step = match crate::analysis::alias::base_and_offset(b.ctx, b, next) {
-                (base, bytes) if base == arg && b.ty(arg) == Type::PTR => Some(Step::Bytes(bytes)),
-                _ => added
-                    .filter(|&step| b.defining_block(step) != Some(block) && b.ty(step).is_built_in())
-                    .map(Step::Value),
-            };
-            Carried { arg, initial: b.operand(op, 3 + index), next, step }
-        });
-        Counted { op, block, trips: b.operand(op, 1), carried: carried.collect() }
+        let carried = (0..b.results(op).len()).map(|index| Carried::new(b, op, index)).collect();
+        Counted { op, block: b.loop_body(op), trips: b.operand(op, 1), carried }
+    }
+
+    pub fn trip(&self, b: &Builder) -> Value {
+        b.args(self.block)[0]
+    }
+
+    /// Whether `value` is made in the loop, at any depth.
+    pub fn holds(&self, b: &Builder, value: Value) -> bool {
+        std::iter::successors(b.defining_block(value), |&block| b.block_of(b.owner(b.region_of(block)?)?))
+            .any(|block| block == self.block)
     }
 
     pub fn varies(&self, b: &Builder, value: Value) -> bool {
-        b.defining_block(value) == Some(self.block) && b.constant(b.ctx, value).is_none()
+        self.holds(b, value) && b.constant(b.ctx, value).is_none()
     }
 
     pub fn linear(&self, b: &Builder, value: Value) -> Option<Linear> {
@@ -197,17 +144,22 @@ impl Counted {
         let (ctx, constant) = (b.ctx, Polynomial::of_constant);
         let is_wide = |value: Value| ctx.size_of(b.ty(value)) >= ctx.target.pointer_bytes();
         let is_exact = |op: Op| is_wide(b.result(op)) || is_nsw(b, op);
-        if value == b.args(self.block)[0] {
-            return Some(Linear { stride: constant(1), ..Linear::default() });
-        }
-        if let Some(carried) = self.carried.iter().find(|carried| carried.arg == value) {
-            let stride = match carried.step? {
+        if let ValueDef::Argument(block) = b.def(value) {
+            let owner = b.owner(b.region_of(block)?).filter(|_| self.holds(b, value))?;
+            let trip = match b.args(block)[0] {
+                _ if block == self.block => Linear { stride: constant(1), ..Linear::default() },
+                inner => Linear { start: Polynomial::of_value(inner), ..Linear::default() },
+            };
+            let Some(index) = b.args(block)[1..].iter().position(|&arg| arg == value) else { return Some(trip) };
+            let carried = Carried::new(b, owner, index);
+            let step = match carried.step? {
                 Step::Value(step) => {
-                    b.defining_op(carried.next).filter(|&sum| is_exact(sum)).and_then(|_| follow(step))?.start
+                    let step = b.defining_op(carried.next).filter(|&sum| is_exact(sum)).and_then(|_| follow(step))?;
+                    (step.stride.as_constant() == Some(0)).then_some(step.start)?
                 }
                 Step::Bytes(bytes) => constant(bytes),
             };
-            return Some(Linear { stride, ..follow(carried.initial)? });
+            return follow(carried.initial)?.plus(&trip, &step);
         }
         let op = b.defining_op(value)?;
         let mut operand = |index: usize| follow(b.operand(op, index));

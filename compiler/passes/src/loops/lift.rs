@@ -1,4 +1,5 @@
-//! Lifts each loop of one block whose number of trips is known on entry to an `scf.for` over that number:
+//! Lifts each loop whose number of trips is known on entry to an `scf.for` over that number, innermost first. A loop
+//! with branches is lifted if they all become `scf.if`, and it calls nothing that has an effect.
 //!
 //! ```text
 //! ^loop(%i, %sum):                              %trips = max(%n - %first, 1)
@@ -8,13 +9,21 @@
 //!                                               }
 //! ```
 
+use super::conditionals::collapse;
+use super::induction::Counted;
+use super::ops_in;
 use crate::Env;
 use crate::analysis::alias::base_and_offset;
-use crate::analysis::loops::loops_with_preheaders;
+use crate::analysis::loops::{Loop, loops_with_preheaders};
 use crate::opt::canonicalize::is_nsw;
+use crate::opt::dce::is_removable;
 use rustc_hash::FxHashMap;
-use terrace_dialects::{Build, Inspect, IntPredicate, arith, cf, llvm, scf};
+use terrace_dialects::{Build, Inspect, IntPredicate, arith, cf, func, key, llvm, math, scf};
 use terrace_ir::*;
+
+/// How many levels of a nest are lifted, and the most ops in a loop with branches that is.
+const MAX_LEVELS: usize = 5;
+const MAX_OPS: usize = 500;
 
 /// The loop goes on while `predicate(first + step * trip + offset, bound)`.
 struct Test {
@@ -36,28 +45,71 @@ struct Candidate {
 }
 
 pub fn run(_: &Env, b: &mut Builder) {
-    let (cfg, loops) = loops_with_preheaders(b);
-    let mut candidates: Vec<Candidate> = Vec::new();
-    for found in loops.iter().filter(|found| found.blocks.len() == 1 && cfg.preds(found.header).len() == 2) {
-        let (block, entry) = (found.header, found.preheader(b, &cfg).and_then(|preheader| b.last_op(preheader)));
-        let back = b.successors(block).iter().position(|edge| edge.target == block).expect("a loop goes round");
-        let is_plain = b.ops(block).all(|op| b.regions(op).is_empty() && b.opcode(op) != llvm::ALLOCA);
-        if let (Some(entry), Some(test), true) = (entry, find_test(b, block, back), is_plain) {
-            candidates.push(Candidate { block, entry, back, test, outputs: Vec::new() });
+    for _ in 0..MAX_LEVELS {
+        if !lift_innermost(b) {
+            break;
         }
     }
+}
+
+/// Gives whether a loop around one that was lifted may now follow.
+fn lift_innermost(b: &mut Builder) -> bool {
+    let (cfg, loops) = loops_with_preheaders(b);
+    let mut depths = SecondaryMap::<Block, u32>::new();
+    loops.iter().flat_map(|found| &found.blocks).for_each(|&block| depths[block] += 1);
+    let is_innermost = |found: &&Loop| found.blocks.iter().all(|&block| depths[block] == depths[found.header]);
+    let mut candidates: Vec<Candidate> = Vec::new();
+    for found in loops.iter().filter(is_innermost) {
+        if let Some(candidate) = as_candidate(b, &cfg, found)
+            && collapse(b, &cfg, found)
+        {
+            candidates.push(candidate);
+        }
+    }
+    b.resolve_all();
+    let region = b.regions(b.root())[0];
+    let order = Cfg::reverse_postorder(b, region);
+    b.set_blocks(region, &order);
     if candidates.is_empty() {
-        return;
+        return false;
     }
     find_outputs(b, &mut candidates);
-    let mut lifted = EntitySet::<Block>::new();
-    lifted.extend(candidates.iter().map(|candidate| candidate.block));
-    let (region, rest) = (
-        b.regions(b.root())[0],
-        cfg.order.iter().copied().filter(|&block| !lifted.contains(block)).collect::<Vec<Block>>(),
-    );
+    let lifted: Vec<Op> = candidates.iter().map(|candidate| lift(b, candidate)).collect();
+    let rest: Vec<Block> = order.into_iter().filter(|&block| b.region_of(block) == Some(region)).collect();
     b.set_blocks(region, &rest);
-    candidates.iter().for_each(|candidate| lift(b, candidate));
+    b.resolve_all();
+    lifted.into_iter().for_each(|op| hoist_invariants(b, op));
+    candidates.iter().any(|candidate| depths[candidate.block] > 1)
+}
+
+fn as_candidate(b: &Builder, cfg: &Cfg, found: &Loop) -> Option<Candidate> {
+    let (block, entry) = (found.header, b.last_op(found.preheader(b, cfg)?)?);
+    let latch = found.latches(cfg).next().filter(|_| cfg.preds(block).len() == 2)?;
+    let back = b.successors(latch).iter().position(|edge| edge.target == block).expect("a loop goes round");
+    let test = find_test(b, block, latch, back, |value| {
+        b.defining_block(value).is_some_and(|home| found.contains(cfg, home))
+    })?;
+    let is_straight = found.blocks.len() == 1;
+    let is_plain = |op: Op| match b.opcode(op) {
+        llvm::ALLOCA => false,
+        func::CALL | func::CALL_INDIRECT | llvm::CALL => is_straight || b.flag(op, key::PURE),
+        opcode => b.regions(op).is_empty() || matches!(opcode, scf::FOR | scf::IF),
+    };
+    let mut ops = found.blocks.iter().flat_map(|&own| b.ops(own)).enumerate();
+    (ops.all(|(count, op)| is_plain(op) && (is_straight || count < MAX_OPS))
+        && found.exits(b, cfg) == [(latch, 1 - back)])
+    .then_some(Candidate { block, entry, back, test, outputs: Vec::new() })
+}
+
+/// Brings the trip counts of inner loops out to where tests before the nest can use them.
+fn hoist_invariants(b: &mut Builder, op: Op) {
+    let counted = Counted::new(b, op);
+    for inner in ops_in(b, op) {
+        let is_cheap = b.has(inner, Traits::PURE) && is_removable(b, inner) && b.opcode(inner).dialect() != math::ID;
+        if is_cheap && !b.operands(inner).iter().any(|&operand| counted.holds(b, operand)) {
+            b.move_before(inner, op);
+        }
+    }
 }
 
 /// `value` as another plus a constant, and whether that sum cannot wrap.
@@ -72,14 +124,13 @@ fn as_sum(b: &Builder, value: Value) -> (Value, i64, bool) {
     sum.unwrap_or((value, 0, true))
 }
 
-fn find_test(b: &Builder, block: Block, back: usize) -> Option<Test> {
+fn find_test(b: &Builder, block: Block, latch: Block, back: usize, varies: impl Fn(Value) -> bool) -> Option<Test> {
     use IntPredicate::*;
-    let end = b.last_op(block).filter(|&end| b.opcode(end) == cf::COND_BR)?;
+    let end = b.last_op(latch).filter(|&end| b.opcode(end) == cf::COND_BR)?;
     let comparison = b.defining_op(b.operand(end, 0)).filter(|&op| matches!(b.opcode(op), arith::CMPI | llvm::ICMP))?;
     let [lhs, rhs] = b.inputs(comparison);
     let predicate = if back == 0 { IntPredicate::of(b, comparison) } else { IntPredicate::of(b, comparison).negated() };
-    let (moving, bound, predicate) =
-        if b.defining_block(rhs) == Some(block) { (rhs, lhs, predicate.swapped()) } else { (lhs, rhs, predicate) };
+    let (moving, bound, predicate) = if varies(rhs) { (rhs, lhs, predicate.swapped()) } else { (lhs, rhs, predicate) };
     let (counter, offset, _) = as_sum(b, moving);
     let position = b.args(block).iter().position(|&arg| arg == counter)?;
     let (from, step, never_wraps) = as_sum(b, b.edge_args(end, b.edges(end)[back])[position]);
@@ -100,8 +151,7 @@ fn find_test(b: &Builder, block: Block, back: usize) -> Option<Test> {
     let fits = (4..=b.ctx.target.pointer_bytes()).contains(&b.ctx.size_of(b.ty(counter)))
         && b.ty(counter).is_built_in()
         && b.ty(counter) != Type::INDEX;
-    let is_counter =
-        from == counter && step != 0 && (offset == 0 || offset == step) && b.defining_block(bound) != Some(block);
+    let is_counter = from == counter && step != 0 && (offset == 0 || offset == step) && !varies(bound);
     (is_counter && reaches_bound && fits).then_some(Test { position, step, offset, predicate, bound })
 }
 
@@ -124,9 +174,11 @@ fn find_outputs(b: &mut Builder, candidates: &mut [Candidate]) {
         })
     };
     for op in b.all_ops() {
-        let home = b.block_of(op);
+        let outermost =
+            std::iter::successors(Some(op), |&inner| b.parent(inner).filter(|&outer| outer != b.root())).last();
+        let home = outermost.and_then(|outermost| b.block_of(outermost));
         // The arguments of a loop's exit edge are used after it.
-        let exit = home.and_then(|home| owners.get(&home)).filter(|_| b.has(op, Traits::TERMINATOR)).map(|&owner| {
+        let exit = home.and_then(|home| owners.get(&home)).filter(|_| !b.edges(op).is_empty()).map(|&owner| {
             let first = b.edge_args(op, b.edges(op)[0]).len() + 1;
             if candidates[owner].back == 0 { first..b.operands(op).len() } else { 1..first }
         });
@@ -137,7 +189,8 @@ fn find_outputs(b: &mut Builder, candidates: &mut [Candidate]) {
         }
     }
     for index in 0..candidates.len() {
-        candidates[index].test.bound = stand_in(b, candidates, candidates[index].test.bound, None);
+        let bound = b.resolve(candidates[index].test.bound);
+        candidates[index].test.bound = stand_in(b, candidates, bound, None);
     }
 }
 
@@ -159,7 +212,7 @@ fn trip_count(b: &mut Builder, test: &Test, first: Value) -> Value {
     b.select(goes_on, many, one)
 }
 
-fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candidate) {
+fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candidate) -> Op {
     let (block, end) = (*block, b.last_op(*block).expect("a block has a terminator"));
     let (mut initial, mut edges) = (Values::from(b.operands(*entry)), b.edge_list(end));
     let (mut yielded, (exit, exit_args)) = (edges.remove(*back).1, edges.remove(0));
@@ -182,6 +235,7 @@ fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candi
     let (op, region) = (b.op(scf::FOR, &[&bounds[..], &initial].concat(), &types, &[]), b.new_region());
     b.set_regions(op, &[region]);
     super::count_unsigned(b, op);
+    b.set_attr(op, key::AT_LEAST_ONCE, Attr::UNIT);
     b.append_block(region, block);
     let intptr = b.ctx.intptr();
     let args = [&[b.placeholder(intptr)], b.args(block)].concat();
@@ -194,4 +248,5 @@ fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candi
     b.before(end);
     b.op(scf::YIELD, &yielded, &[], &[]);
     b.erase(end);
+    op
 }

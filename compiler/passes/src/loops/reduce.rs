@@ -2,12 +2,13 @@
 //! offset that is only added to, and the commonest offset doubles as the loop's counter. Induction variables that
 //! nothing needs after that are dropped.
 
-use super::counted_loops;
-use super::induction::{Counted, Linear, Polynomial};
+use super::induction::{Counted, Linear};
+use super::polynomial::Polynomial;
+use super::{counted_loops, inner_loops, ops_in};
 use crate::Env;
 use crate::analysis::locals::access;
 use crate::opt::dce::is_removable;
-use crate::opt::duplicate::copy_op;
+
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrace_dialects::{Build, Inspect, arith, scf};
 use terrace_ir::*;
@@ -24,10 +25,13 @@ struct Stream {
 }
 
 pub fn run(_: &Env, b: &mut Builder) {
-    for op in counted_loops(b) {
+    for op in counted_loops(b).into_iter().rev() {
         let counted = Counted::new(b, op);
         if b.constant_int(b.ctx, counted.trips) == Some(0) {
             b.replace(op, &counted.carried.iter().map(|carried| carried.initial).collect::<Values>());
+            continue;
+        }
+        if !inner_loops(b, op).is_empty() {
             continue;
         }
         let streams = find_streams(b, &counted);
@@ -37,7 +41,7 @@ pub fn run(_: &Env, b: &mut Builder) {
 
 fn find_streams(b: &Builder, counted: &Counted) -> Vec<Stream> {
     let mut streams: Vec<Stream> = Vec::new();
-    for op in b.ops(counted.block) {
+    for op in ops_in(b, counted.op) {
         let moving = access(b, op)
             .and_then(|(address, _)| counted.linear(b, address))
             .filter(|address| address.stride.as_constant() != Some(0));
@@ -60,14 +64,16 @@ fn needed_values(b: &Builder, counted: &Counted, rewritten: &FxHashMap<Op, (usiz
     let inputs = |op: Op| {
         (0..b.operands(op).len() - usize::from(rewritten.contains_key(&op))).map(move |index| b.operand(op, index))
     };
-    let effects = b.ops(counted.block).filter(|&op| !b.has(op, Traits::TERMINATOR) && !is_removable(b, op));
+    let end = b.last_op(counted.block);
+    let is_effect = |&op: &Op| Some(op) != end && (b.opcode(op) == scf::IF || !is_removable(b, op));
+    let effects = ops_in(b, counted.op).into_iter().filter(is_effect);
     let mut work: Vec<Value> = effects
         .flat_map(inputs)
         .chain(counted.carried.iter().filter(|carried| carried.step.is_none()).map(|carried| carried.arg))
         .collect();
     let mut needed = FxHashSet::default();
     while let Some(value) = work.pop() {
-        if b.defining_block(value) == Some(counted.block) && needed.insert(value) {
+        if counted.holds(b, value) && needed.insert(value) {
             work.extend(b.defining_op(value).into_iter().flat_map(inputs));
             work.extend(counted.carried.iter().filter(|carried| carried.arg == value).map(|carried| carried.next));
         }
@@ -113,36 +119,35 @@ fn rebuild(b: &mut Builder, counted: &Counted, streams: &[Stream]) {
     let initial: Vec<Value> =
         strides[1..].iter().map(|_| zero).chain(kept.iter().map(|carried| carried.initial)).collect();
     let new = b.begin_for(zero, limit, strides[0], &initial);
-    super::count_unsigned(b, new);
+    b.attrs(counted.op).to_vec().into_iter().for_each(|(key, value)| b.set_attr(new, key, value));
     let args = b.args(b.block()).to_vec();
-    let mut map: FxHashMap<Value, Value> = kept
-        .iter()
-        .map(|carried| carried.arg)
-        .zip(args[strides.len()..].iter().copied())
-        .chain([(trip, args[0])])
-        .collect();
-    for (old, new) in kept.iter().map(|carried| (carried.arg, map[&carried.arg])) {
-        let name = b.names.get(&old).copied();
+    let (body, end) = (b.block(), b.last_op(counted.block).expect("a loop yields"));
+    let members = ops_in(b, counted.op);
+    let first = b.first_op(counted.block);
+    b.move_tail(first, body);
+    b.erase(end);
+    b.replace_uses(trip, args[0]);
+    let mut new_args = args[strides.len()..].iter();
+    for carried in &counted.carried {
+        let new = *needed.contains(&carried.arg).then(|| new_args.next()).flatten().unwrap_or(&carried.initial);
+        let name = b.names.get(&carried.arg).copied().filter(|_| new != carried.initial);
         b.names.extend(name.map(|name| (new, name)));
+        b.replace_uses(carried.arg, new);
     }
-    let mut pointers = vec![None; streams.len()];
-    for op in b.ops(counted.block).filter(|&op| b.opcode(op) != scf::YIELD).collect::<Vec<Op>>() {
-        if is_removable(b, op) && !b.results(op).any(|result| needed.contains(&result)) {
-            continue;
-        }
-        b.resolve_operands(op);
+    for op in members {
         if let Some(&(stream, distance)) = rewritten.get(&op) {
-            b.span = b.body.span(op);
-            let pointer =
-                *pointers[stream].get_or_insert_with(|| b.index(starts[stream], Type::I8, args[offsets[stream]]));
+            b.before(op);
+            let pointer = b.index(starts[stream], Type::I8, args[offsets[stream]]);
             *b.operands_mut(op).last_mut().expect("an access has an address") = b.offset(pointer, distance);
+        } else if is_removable(b, op) && b.regions(op).is_empty() && !b.results(op).any(|own| needed.contains(&own)) {
+            b.erase(op);
         }
-        copy_op(b, op, &mut map);
     }
+    b.switch_to(body);
     b.span = b.body.span(counted.op);
     let mut yielded: Vec<Value> =
         (1..strides.len()).map(|index| b.binary(arith::ADDI, args[index], strides[index])).collect();
-    yielded.extend(kept.iter().map(|carried| *map.get(&carried.next).unwrap_or(&carried.next)));
+    yielded.extend(kept.iter().map(|carried| carried.next));
     b.leave(new, &yielded);
 
     let mut results = b.results(new).skip(strides.len() - 1);

@@ -1,307 +1,220 @@
-//! Runs an innermost loop 128 bits at a time, where it steps through memory one element of one width after another.
+//! Chooses the loops whose trips run in lockstep, and how many at a time.
 //!
-//! A vector loop goes first and takes as many whole rounds as fit; the scalar loop stays, for the rest. What cannot be
-//! proved here (that strides are one element, that no store lands just ahead of an earlier access) is tested before
-//! the loop, and if it fails the vector loop takes no rounds.
+//! [`innermost`] fills 128-bit vectors with consecutive trips. [`outer`] helps an inner loop that cannot do that, such
+//! as a sum that must keep its order or a walk across rows: it runs that loop for several trips of the one around it
+//! at once, on vectors or on scalars (unroll-and-jam). No sum is reordered, and several are in flight.
 
-use super::counted_loops;
-use super::induction::{Carried, Counted, Linear, Step};
+use super::induction::Carried;
+use super::lockstep::{Widened, Width, widen};
+use super::nest::{Access, Nest};
+use super::plan::{INNER_TRIPS, Mode, Plan, reduction};
+use super::{Obstacle, counted_loops, enclosing_loop, inner_loops};
 use crate::Env;
-use crate::analysis::alias::{Aliases, Effect, Place};
-use crate::legalize::is_simd;
-use crate::lower::to_llvm::counterpart;
-use rustc_hash::FxHashMap;
-use terrace_dialects::{Build, Inspect, IntPredicate, arith, key, llvm, scf, vector};
+use crate::analysis::alias::Aliases;
+use terrace_dialects::{Build, Inspect, key, scf};
 use terrace_ir::*;
 
-const VECTOR_BYTES: i64 = 16;
+/// A plan must cost less than this share of the loop as it is.
+const WORTHWHILE: f32 = 0.8;
+/// What a trip costs that must wait for a float, or for memory, that the trip before has written.
+const WAITING_COST: f32 = 12.0;
 /// A body of up to this many ops is done twice in a round.
 const MAX_DOUBLED_OPS: usize = 24;
-const MAX_ACCESSES: usize = 32;
-const MAX_TESTS: usize = 12;
+/// How many running values stay in registers beside what they are computed from, and the most ops in a jammed body.
+const ACCUMULATORS: i64 = 8;
+const MAX_JAMMED_OPS: i64 = 160;
+/// Where trips are a run-time distance apart, each needs a register for its address.
+const MAX_POINTERS: i64 = 8;
 
-struct Access {
-    op: Op,
-    address: Linear,
-    place: Place,
-    is_store: bool,
-}
-
-struct Plan {
-    element_bytes: i64,
-    /// The ops to repeat on vectors, in order.
-    ops: Vec<Op>,
-    accesses: Vec<Access>,
-    /// Accesses, by index, of which the second must not be just ahead of the first.
-    tests: Vec<(usize, usize)>,
-    /// Carried values that are not induction variables, each with the op that accumulates into it.
-    reductions: Vec<(Carried, Opcode)>,
-    /// Induction variables whose values are computed with.
-    counters: Vec<(Carried, Value)>,
-}
-
-pub fn run(env: &Env, b: &mut Builder) {
+pub fn innermost(env: &Env, b: &mut Builder) {
     let loops = counted_loops(b);
-    if loops.is_empty() {
-        return;
-    }
-    let aliases = Aliases::new(b);
-    let plans: Vec<(Op, Plan)> =
-        loops.into_iter().filter_map(|op| Some((op, plan(env, b, &aliases, &Counted::new(b, op))?))).collect();
-    for (op, plan) in &plans {
-        transform(b, &Counted::new(b, *op), plan);
+    let Some(aliases) = (!loops.is_empty()).then(|| Aliases::new(b)) else { return };
+    for op in loops.into_iter().filter(|&op| inner_loops(b, op).is_empty()).collect::<Vec<Op>>() {
+        let outcome = vectorize(env, b, &aliases, op);
+        remark(env, b, op, outcome, "not vectorised");
     }
 }
 
-/// The op that accumulates into `carried`, if nothing else in the loop sees the running total and order does not matter.
-fn reduction(env: &Env, b: &Builder, counted: &Counted, carried: &Carried) -> Option<Opcode> {
-    use arith::*;
-    let op = b
-        .defining_op(carried.next)
-        .filter(|&op| b.block_of(op) == Some(counted.block) && b.operands(op).contains(&carried.arg))?;
-    let uses = |value: Value| {
-        b.ops(counted.block).flat_map(|user| b.operands(user)).filter(|&&operand| operand == value).count()
-    };
-    let is_unordered = match b.opcode(op) {
-        ADDI | MULI | ANDI | ORI | XORI | MINSI | MAXSI | MINUI | MAXUI | MINIMUMF | MAXIMUMF => true,
-        ADDF | MULF => env.fast_math || b.small_attr(op, key::FASTMATH) & REASSOC != 0,
-        _ => false,
-    };
-    (is_unordered && uses(carried.arg) == 1 && uses(carried.next) == 1).then(|| b.opcode(op))
-}
-
-fn plan(env: &Env, b: &Builder, aliases: &Aliases, counted: &Counted) -> Option<Plan> {
-    let ctx = b.ctx;
-    let mut plan = Plan {
-        element_bytes: 0,
-        ops: Vec::new(),
-        accesses: Vec::new(),
-        tests: Vec::new(),
-        reductions: Vec::new(),
-        counters: Vec::new(),
-    };
-    for carried in counted.carried.iter().filter(|carried| carried.step.is_none()) {
-        plan.reductions.push((*carried, reduction(env, b, counted, carried)?));
-    }
-    // Going backwards finds what stores and reductions need. Address arithmetic is not among it.
-    let mut needed: rustc_hash::FxHashSet<Value> = plan.reductions.iter().map(|reduction| reduction.0.next).collect();
-    for op in
-        std::iter::successors(b.last_op(counted.block), |&op| b.prev_op(op)).filter(|&op| b.opcode(op) != scf::YIELD)
-    {
-        let data = match aliases.effect(ctx, b, op) {
-            Effect::None | Effect::Load(..)
-                if crate::opt::dce::is_removable(b, op) && !b.results(op).any(|result| needed.contains(&result)) =>
-            {
-                continue;
-            }
-            Effect::Load(place, value) | Effect::Store(place, value) => {
-                let address = counted.linear(b, b.operands(op)[b.operands(op).len() - 1])?;
-                plan.accesses.push(Access { op, address, place, is_store: b.opcode(op) == llvm::STORE });
-                Values::from_elem(value, 1)
-            }
-            Effect::None if is_vectorizable(b, counted, op) => {
-                b.operands(op).iter().copied().chain(b.results(op)).collect()
-            }
-            _ => return None,
+/// A loop that updates one place on every trip, through a pointer that may also lead to what it reads, gets a twin
+/// that keeps the place in a register, for when a test shows that it does not.
+pub fn hold_places(env: &Env, b: &mut Builder) {
+    let loops = counted_loops(b);
+    let Some(aliases) = (!loops.is_empty()).then(|| Aliases::new(b)) else { return };
+    for op in loops.into_iter().filter(|&op| inner_loops(b, op).is_empty()).collect::<Vec<Op>>() {
+        let Ok(nest) = Nest::new(b, &aliases, op) else { continue };
+        let is_updated = |store: &Access| {
+            let is_same = |load: &Access| !load.is_store && load.place.is_same(&store.place);
+            store.is_store && store.has_stride(0) && nest.accesses.iter().any(is_same)
         };
-        for &value in &data {
-            let is_mask = matches!(b.opcode(op), arith::CMPI | arith::CMPF) && value == b.result(op)
-                || b.opcode(op) == arith::SELECT && value == b.operand(op, 0);
-            let bytes = matches!(b.ty(value), Type::I8 | Type::I16 | Type::I32 | Type::I64 | Type::F32 | Type::F64)
-                .then(|| ctx.size_of(b.ty(value)) as i64);
-            if !is_mask && ![0, bytes?].contains(&std::mem::replace(&mut plan.element_bytes, bytes?)) {
-                return None;
-            }
-        }
-        needed.extend(data);
-        plan.ops.push(op);
-    }
-    plan.ops.reverse();
-    plan.accesses.reverse();
-    for carried in counted.carried.iter().filter(|carried| needed.contains(&carried.arg)) {
-        match carried.step {
-            Some(Step::Value(step)) => plan.counters.push((*carried, step)),
-            Some(Step::Bytes(_)) => return None,
-            None => {}
-        }
-    }
-    let is_short = b
-        .constant_int(ctx, counted.trips)
-        .is_some_and(|trips| trips * i128::from(plan.element_bytes) < (2 * VECTOR_BYTES).into());
-    let may_be_dense =
-        |access: &Access| access.address.stride.as_constant().is_none_or(|stride| stride == plan.element_bytes);
-    if !(1..=MAX_ACCESSES).contains(&plan.accesses.len())
-        || is_short
-        || needed.contains(&b.args(counted.block)[0])
-        || !plan.accesses.iter().all(may_be_dense)
-    {
-        return None;
-    }
-    plan.tests = overlap_tests(&plan.accesses)?;
-    Some(plan)
-}
-
-fn is_vectorizable(b: &Builder, counted: &Counted, op: Op) -> bool {
-    let Some(opcode) = counterpart(b.opcode(op)).filter(|_| b.has(op, Traits::ELEMENTWISE)) else { return false };
-    let has_fit_operands = match opcode {
-        llvm::SHL | llvm::LSHR | llvm::ASHR => b.constant_int(b.ctx, b.operand(op, 1)).is_some(),
-        llvm::SELECT => {
-            counted.varies(b, b.operand(op, 0))
-                && b.defining_op(b.operand(op, 0))
-                    .is_some_and(|test| matches!(b.opcode(test), arith::CMPI | arith::CMPF))
-        }
-        // No target of ours multiplies 64-bit lanes in one instruction.
-        llvm::MUL => b.ty(b.result(op)) != Type::I64,
-        _ => true,
-    };
-    has_fit_operands && is_simd(b.ctx, b, op, opcode)
-}
-
-/// None if some pair is known to be too close.
-fn overlap_tests(accesses: &[Access]) -> Option<Vec<(usize, usize)>> {
-    let mut tests = Vec::new();
-    for (later, second) in accesses.iter().enumerate() {
-        for (earlier, first) in accesses[..later].iter().enumerate() {
-            match second.address.distance_from(&first.address) {
-                _ if !(first.is_store || second.is_store) => {}
-                Some(1..VECTOR_BYTES) => return None,
-                Some(_) => {}
-                None => tests.extend(first.place.may_share_object(&second.place).then_some((earlier, later))),
-            }
-        }
-    }
-    (tests.len() <= MAX_TESTS).then_some(tests)
-}
-
-fn splat(b: &mut Builder, scalar: Value, lanes: i64) -> Value {
-    let ty = b.ctx.vector_type(lanes as u64, b.ty(scalar));
-    match b.constant(b.ctx, scalar) {
-        Some(number) => b.number(ty, b.ctx.attr(number)),
-        None => b.value(vector::BROADCAST, &[scalar], ty, &[]),
-    }
-}
-
-fn lane_position(b: &Builder, lane: i64) -> [(Symbol, Attr); 1] {
-    [(key::STATIC_POSITION, b.ctx.ints_attr(Type::I64, &[lane]))]
-}
-
-/// What each lane of a reduction starts with, so that combining it with the scalar total changes nothing.
-fn neutral(b: &mut Builder, carried: &Carried, opcode: Opcode) -> Value {
-    let ty = b.ty(carried.arg);
-    match opcode {
-        arith::ADDI | arith::XORI => b.int(ty, 0),
-        arith::MULI => b.int(ty, 1),
-        arith::ADDF => b.float(ty, -0.0),
-        arith::MULF => b.float(ty, 1.0),
-        _ => carried.initial,
-    }
-}
-
-/// How many rounds of `round` trips the vector loop takes.
-fn build_rounds(b: &mut Builder, counted: &Counted, plan: &Plan, starts: &[Value], round: i64) -> Value {
-    let (intptr, mut is_safe) = (b.ctx.intptr(), b.bool(true));
-    for access in plan.accesses.iter().filter(|access| access.address.stride.as_constant().is_none()) {
-        let stride = access.address.stride.build(b);
-        let is_dense = b.cmpi_imm(IntPredicate::Eq, stride, plan.element_bytes);
-        is_safe = b.binary(arith::ANDI, is_safe, is_dense);
-    }
-    for &(earlier, later) in &plan.tests {
-        let [first, second] = [earlier, later].map(|index| b.cast(llvm::PTRTOINT, starts[index], intptr));
-        let ahead = b.binary(arith::SUBI, second, first);
-        let ahead = b.binary_imm(arith::ADDI, ahead, -1);
-        let is_clear = b.cmpi_imm(IntPredicate::Uge, ahead, VECTOR_BYTES - 1);
-        is_safe = b.binary(arith::ANDI, is_safe, is_clear);
-    }
-    let (rounds, none) = (b.binary_imm(arith::DIVUI, counted.trips, round), b.size(0));
-    b.select(is_safe, rounds, none)
-}
-
-fn transform(b: &mut Builder, counted: &Counted, plan: &Plan) {
-    let (ctx, lanes) = (b.ctx, VECTOR_BYTES / plan.element_bytes);
-    let copies = if plan.ops.len() <= MAX_DOUBLED_OPS { 2 } else { 1 };
-    b.before(counted.op);
-    let starts: Vec<Value> = plan.accesses.iter().map(|access| access.address.build_start(b)).collect();
-    let rounds = build_rounds(b, counted, plan, &starts, lanes * copies);
-    let mut vectors: FxHashMap<Value, Value> = FxHashMap::default();
-    for &op in &plan.ops {
-        let data = b.operands(op).len() - usize::from(matches!(b.opcode(op), llvm::LOAD | llvm::STORE));
-        for operand in Values::from(&b.operands(op)[..data])
-            .into_iter()
-            .filter(|&operand| !counted.varies(b, operand))
-            .collect::<Values>()
+        let is_plain = nest.ops.iter().all(|inner| b.regions(inner.0).is_empty()) && b.flag(op, key::AT_LEAST_ONCE);
+        if !is_plain
+            || !nest.accesses.iter().any(is_updated)
+            || nest.accesses.iter().any(|access| access.address.is_none())
         {
-            vectors.entry(operand).or_insert_with(|| splat(b, operand, lanes));
+            continue;
+        }
+        let wrapper = wrap_in_one_trip(b, op);
+        let plain = Plan::candidates(env, b, &aliases, wrapper).into_iter().flatten().find(|plan| plan.lanes() == 1);
+        if let Some(plan) = plain {
+            let outcome = widen(b, &plan, Width { groups: 1, repeats: 1 });
+            let text = "keeps what it updates in a register, if a test of overlap passes";
+            remark(env, b, op, outcome.map(|_| text.to_owned()), "updates memory on every trip");
         }
     }
-    // Each copy of the body has totals of its own, so that they do not wait for each other.
-    let (mut initial, mut gains) = (Vec::new(), Vec::new());
-    for (carried, opcode) in (0..copies).flat_map(|_| &plan.reductions) {
-        let neutral = neutral(b, carried, *opcode);
-        initial.push(splat(b, neutral, lanes));
-    }
-    for (carried, step) in &plan.counters {
-        let (first, mut value) = (splat(b, carried.initial, lanes), carried.initial);
-        initial.push((1..lanes).fold(first, |vector, lane| {
-            value = b.binary(arith::ADDI, value, *step);
-            b.value(vector::INSERT, &[value, vector], b.ty(vector), &lane_position(b, lane))
-        }));
-        let gain = b.binary_imm(arith::MULI, *step, lanes);
-        gains.push(splat(b, gain, lanes));
-    }
+}
 
+/// Lockstep on a loop of one trip copies its body as it is, behind the tests.
+fn wrap_in_one_trip(b: &mut Builder, op: Op) -> Op {
+    let (operands, attrs, region) = (Values::from(b.operands(op)), b.attrs(op).to_vec(), b.regions(op)[0]);
+    b.before(op);
     let (zero, one) = (b.size(0), b.size(1));
-    let wide = b.begin_for(zero, rounds, one, &initial);
-    let (round, mut carried) = (b.args(b.block())[0], b.args(b.block())[1..].to_vec());
-    let (totals, counters) = carried.split_at_mut(plan.reductions.len() * copies as usize);
-    for copy in 0..copies {
-        let totals = &mut totals[copy as usize * plan.reductions.len()..];
-        vectors.extend(plan.reductions.iter().map(|reduction| reduction.0.arg).zip(totals.iter().copied()));
-        vectors.extend(plan.counters.iter().map(|counter| counter.0.arg).zip(counters.iter().copied()));
-        let mut starts = plan.accesses.iter().zip(&starts).peekable();
-        for &op in &plan.ops {
-            b.span = b.body.span(op);
-            let mut operands: Values =
-                b.operands(op).iter().map(|operand| *vectors.get(operand).unwrap_or(operand)).collect();
-            // Reordered sums may wrap where the scalar ones did not.
-            let mut attrs: Vec<(Symbol, Attr)> =
-                b.attrs(op).iter().copied().filter(|attr| attr.0 != key::OVERFLOW_FLAGS).collect();
-            if let Some((_, &start)) = starts.next_if(|(access, _)| access.op == op) {
-                let address = b.index(start, ctx.array_type((VECTOR_BYTES * copies) as u64, Type::I8), round);
-                *operands.last_mut().expect("an access has an address") = b.offset(address, copy * VECTOR_BYTES);
-                attrs.extend(
-                    (!b.flag(op, key::ALIGNMENT)).then_some((key::ALIGNMENT, Attr::small(plan.element_bytes as u8))),
-                );
-            }
-            let types: Vec<Type> = b.results(op).map(|result| ctx.vector_type(lanes as u64, b.ty(result))).collect();
-            let widened = b.op(b.opcode(op), &operands, &types, &attrs);
-            vectors.extend(b.results(op).zip(b.results(widened)));
-        }
-        totals.iter_mut().zip(&plan.reductions).for_each(|(total, reduction)| *total = vectors[&reduction.0.next]);
-        counters.iter_mut().zip(&gains).for_each(|(counter, &gain)| *counter = b.binary(arith::ADDI, *counter, gain));
-    }
-    b.span = b.body.span(counted.op);
-    b.leave(wide, &carried);
+    let wrapper = b.begin_for(zero, one, one, &operands[3..]);
+    let inner = b.op(scf::FOR, &operands, &b.types(&operands[3..]), &attrs);
+    b.set_regions(inner, &[region]);
+    let (results, outputs): (Values, Values) = (b.results(inner).collect(), b.results(wrapper).collect());
+    b.leave(wrapper, &results);
+    b.replace(op, &outputs);
+    wrapper
+}
 
-    let done = b.binary_imm(arith::MULI, rounds, lanes * copies);
-    let mut operands = vec![zero, b.binary(arith::SUBI, counted.trips, done), one];
-    for carried in &counted.carried {
-        let resumed = carried.build_after(b, done).unwrap_or_else(|| {
-            let index = plan
-                .reductions
-                .iter()
-                .position(|reduction| reduction.0.arg == carried.arg)
-                .expect("what is no induction is a reduction");
-            let (opcode, parts) = (
-                plan.reductions[index].1,
-                b.results(wide).skip(index).step_by(plan.reductions.len()).take(copies as usize),
-            );
-            let total = parts.reduce(|total, part| b.binary(opcode, total, part)).expect("there is a copy");
-            (0..lanes).fold(carried.initial, |sum, lane| {
-                let part = b.value(vector::EXTRACT, &[total], b.ty(sum), &lane_position(b, lane));
-                b.binary(opcode, sum, part)
-            })
-        });
-        operands.push(resumed);
+pub fn outer(env: &Env, b: &mut Builder) {
+    let mut work: Vec<Op> = counted_loops(b).into_iter().filter(|&op| enclosing_loop(b, op).is_none()).collect();
+    work.retain(|&op| !inner_loops(b, op).is_empty());
+    let Some(aliases) = (!work.is_empty()).then(|| Aliases::new(b)) else { return };
+    while let Some(op) = work.pop() {
+        let children = inner_loops(b, op);
+        let grandchildren: Vec<Op> = children.iter().flat_map(|&child| inner_loops(b, child)).collect();
+        if grandchildren.is_empty() {
+            if let Some((plan, width)) = jam_for_inner_loops(env, b, &aliases, op) {
+                let outcome = widen(b, &plan, width).map(|widened| description(&plan, width, &widened, true));
+                remark(env, b, op, outcome, "not jammed");
+            }
+            continue;
+        }
+        if grandchildren.iter().all(|&inner| inner_loops(b, inner).is_empty())
+            && let Some((plan, width)) = jam_for_reuse(env, b, &aliases, op, &children)
+        {
+            let widened = widen(b, &plan, width);
+            work.extend(widened.iter().flat_map(|widened| inner_loops(b, widened.op)));
+            remark(env, b, op, widened.map(|widened| description(&plan, width, &widened, true)), "not jammed");
+        }
+        work.extend(children);
     }
-    b.set_operands(counted.op, &operands);
+}
+
+fn remark(env: &Env, b: &Builder, op: Op, outcome: Result<String, Obstacle>, refusal: &str) {
+    match outcome {
+        Ok(done) => env.remarks.done(b.span(op), || done),
+        Err(obstacle) => env.remarks.missed(b.span(op), || format!("{refusal}, because {obstacle}")),
+    }
+}
+
+fn description(plan: &Plan, width: Width, widened: &Widened, is_outer: bool) -> String {
+    let what = match (plan.lanes(), is_outer) {
+        (1, _) => "unrolled and jammed",
+        (_, true) => "vectorised across its inner loop",
+        (_, false) => "vectorised",
+    };
+    let condition = if widened.is_tested { ", if a test of strides and overlap passes" } else { "" };
+    format!("{what}: {} trips at a time{condition}", plan.lanes() * width.groups * width.repeats)
+}
+
+fn takes_fewer_trips(b: &Builder, op: Op, than: i64) -> bool {
+    b.constant_int(b.ctx, b.operand(op, 1)).is_some_and(|trips| (0..than.into()).contains(&trips))
+}
+
+/// The cheapest of `plans` with vectors, if it beats the one without; and the cost of the better.
+fn best_vector_plan(b: &Builder, plans: Vec<Plan>) -> (Option<Plan>, f32) {
+    let plain = plans.iter().find(|plan| plan.lanes() == 1).map_or(f32::MAX, |plan| plan.cost(b, 1));
+    let costed = plans.into_iter().filter(|plan| plan.lanes() > 1).map(|plan| (plan.cost(b, plan.lanes()), plan));
+    match costed.min_by(|first, second| first.0.total_cmp(&second.0)) {
+        Some((cost, plan)) if cost < plain * WORTHWHILE => (Some(plan), cost),
+        _ => (None, plain),
+    }
+}
+
+fn vectorize(env: &Env, b: &mut Builder, aliases: &Aliases, op: Op) -> Result<String, Obstacle> {
+    let plan = best_vector_plan(b, Plan::candidates(env, b, aliases, op)?).0;
+    let plan = plan.ok_or("too little of its work can be done on vectors")?;
+    if takes_fewer_trips(b, op, 2 * plan.lanes()) {
+        return Err("it takes too few trips");
+    }
+    let ops = plan.nest.ops.iter().filter(|inner| plan.mode_of_op(b, inner.0).is_some()).count();
+    let width = Width { groups: 1, repeats: if ops <= MAX_DOUBLED_OPS { 2 } else { 1 } };
+    widen(b, &plan, width).map(|widened| description(&plan, width, &widened, false))
+}
+
+/// What a trip of an innermost loop costs at best, if the loop around it is left alone.
+fn cost_alone(env: &Env, b: &Builder, aliases: &Aliases, op: Op) -> Option<f32> {
+    let nest = Nest::new(b, aliases, op).ok()?;
+    let is_ordered_float = |carried: &Carried| {
+        b.ctx.float_bits(b.ty(carried.arg)).is_some()
+            && nest.ops.iter().any(|user| b.operands(user.0).contains(&carried.arg))
+            && reduction(env, b, &nest, carried).is_none()
+    };
+    let waits = nest.counted.carried.iter().any(is_ordered_float)
+        || nest.accesses.iter().any(|access| access.is_store && access.has_stride(0));
+    let cost =
+        Plan::candidates(env, b, aliases, op).map_or(nest.ops.len() as f32, |plans| best_vector_plan(b, plans).1);
+    // Each step across rows brings in a cache line for one element.
+    let is_wasteful = |access: &&Access| {
+        access.stride().is_some_and(|stride| {
+            stride.terms.iter().map(|term| term.1).chain([stride.constant / 64]).any(|bytes| bytes.abs() > 1)
+        })
+    };
+    let cost = cost + 2.0 * nest.accesses.iter().filter(is_wasteful).count() as f32;
+    Some(if waits { cost.max(WAITING_COST) } else { cost })
+}
+
+/// The values that the inner loops of `plan` carry for each trip, or store to one place again and again.
+fn accumulators(b: &Builder, plan: &Plan) -> i64 {
+    let of_loop = |inner: Op| {
+        let carried = b.args(b.loop_body(inner)).iter().filter(|&&arg| plan.mode(arg) != Mode::Uniform).count();
+        let stays = |access: &&Access| {
+            access.is_store
+                && enclosing_loop(b, access.op) == Some(inner)
+                && access.address.as_ref().is_some_and(|address| address.inner.iter().all(|step| step.0 != inner))
+        };
+        carried + plan.nest.accesses.iter().filter(stays).count()
+    };
+    let loops = plan.nest.ops.iter().filter(|op| b.opcode(op.0) == scf::FOR);
+    loops.map(|op| of_loop(op.0) as i64).max().unwrap_or(0)
+}
+
+/// How to run a loop that holds innermost loops in lockstep, if that makes those cheaper.
+fn jam_for_inner_loops(env: &Env, b: &Builder, aliases: &Aliases, op: Op) -> Option<(Plan, Width)> {
+    let children = inner_loops(b, op);
+    let alone: f32 = children.iter().map(|&child| cost_alone(env, b, aliases, child)).sum::<Option<f32>>()?;
+    let plans = Plan::candidates(env, b, aliases, op).ok().filter(|_| !children.is_empty())?;
+    let sized = plans.into_iter().filter_map(|plan| {
+        let ops = plan.nest.ops.iter().filter(|inner| inner.1 > 0 && plan.mode_of_op(b, inner.0).is_some()).count();
+        let most = (ACCUMULATORS / accumulators(b, &plan).max(1)).min(MAX_JAMMED_OPS / ops.max(1) as i64);
+        let is_scattered =
+            |access: &&Access| access.depth > 0 && access.stride().is_none_or(|stride| stride.as_constant().is_none());
+        let pointers = plan.nest.accesses.iter().filter(is_scattered).count() as i64 * plan.lanes();
+        let most = most.min(MAX_POINTERS / pointers.max(1));
+        let fits = |&groups: &i64| groups <= most.max(1) && !takes_fewer_trips(b, op, groups * plan.lanes());
+        let groups = [4, 2, 1].into_iter().find(fits).filter(|groups| groups * plan.lanes() > 1)?;
+        let trips = groups * plan.lanes();
+        let cost = (plan.cost(b, trips) / INNER_TRIPS).max(WAITING_COST / trips as f32);
+        Some((cost, plan, Width { groups, repeats: 1 }))
+    });
+    let (cost, plan, width) = sized.min_by(|first, second| first.0.total_cmp(&second.0))?;
+    (cost < alone * WORTHWHILE).then_some((plan, width))
+}
+
+/// Two trips of a loop over loops that will run in lockstep, if they then share what the innermost loop loads. This
+/// is what makes a register tile of a matrix product.
+fn jam_for_reuse(env: &Env, b: &Builder, aliases: &Aliases, op: Op, children: &[Op]) -> Option<(Plan, Width)> {
+    let plan = Plan::candidates(env, b, aliases, op).ok()?.into_iter().find(|plan| plan.lanes() == 1)?;
+    let is_shared = |access: &Access| {
+        !access.is_store
+            && access.has_stride(0)
+            && access.address.as_ref().is_some_and(|address| address.inner.len() == 2)
+    };
+    let gains = plan.nest.accesses.iter().any(is_shared)
+        && accumulators(b, &plan) == 1
+        && !takes_fewer_trips(b, op, 8)
+        && children.iter().any(|&child| jam_for_inner_loops(env, b, aliases, child).is_some());
+    gains.then_some((plan, Width { groups: 2, repeats: 1 }))
 }

@@ -96,7 +96,9 @@ fn lower_for(b: &mut Builder, op: Op, operands: &[Value], body: Block, after: Bl
         )
     };
     match [lower, upper].map(|bound| b.constant_int(b.ctx, bound)) {
-        [Some(first), Some(end)] if first < end => b.br(body, &[&[lower], &operands[3..]].concat()),
+        bounds if b.flag(op, key::AT_LEAST_ONCE) || matches!(bounds, [Some(first), Some(end)] if first < end) => {
+            b.br(body, &[&[lower], &operands[3..]].concat())
+        }
         _ => test(b, lower, &operands[3..]),
     };
     replace_terminator(b, body, |b, yielded| {

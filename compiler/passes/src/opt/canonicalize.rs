@@ -25,6 +25,14 @@ pub fn run(_: &Env, b: &mut Builder) {
     }
 }
 
+/// Simplifies the ops that `build` makes, so that the caller can see whether its value is a constant.
+pub fn folded<'c>(b: &mut Builder<'c>, build: impl FnOnce(&mut Builder<'c>) -> Value) -> Value {
+    let first = b.op_count();
+    let value = build(b);
+    b.detour(|b| (first..b.op_count()).for_each(|index| _ = simplify_fully(b, Op::new(index), 0)));
+    b.resolve(value)
+}
+
 /// Gives the value that stands for the op's result afterwards.
 fn simplify_fully(b: &mut Builder, op: Op, depth: u32) -> Option<Value> {
     if b.results(op).len() != 1 || !b.has(op, Traits::PURE) || b.has(op, Traits::CONSTANT) {

@@ -145,17 +145,23 @@ fn join_blocks(b: &mut Builder, cfg: &Cfg) -> bool {
             else {
                 break;
             };
-            for (arg, value) in Values::from(b.args(next)).into_iter().zip(Values::from(b.operands(end))) {
-                b.replace_uses(arg, value);
-            }
-            let first = b.first_op(next);
-            b.erase(end);
-            b.move_tail(first, block);
+            absorb_successor(b, end);
             entries[cfg.number(next)] = 0;
             changed = true;
         }
     }
     changed
+}
+
+/// Puts the ops of the block that only `jump` leads to in the jump's place.
+pub fn absorb_successor(b: &mut Builder, jump: Op) {
+    let (block, next) = (b.block_of(jump).expect("the jump is in a block"), b.edges(jump)[0].target);
+    for (arg, value) in Values::from(b.args(next)).into_iter().zip(Values::from(b.operands(jump))) {
+        b.replace_uses(arg, value);
+    }
+    let first = b.first_op(next);
+    b.erase(jump);
+    b.move_tail(first, block);
 }
 
 /// Replaces a branch whose two sides compute little and meet at once. `entries` counts the edges into each block.

@@ -9,6 +9,7 @@ mod complex;
 #[path = "../../../../fortran/src/decimal.rs"]
 mod decimal;
 mod io;
+mod matmul;
 mod process;
 #[path = "../../../../fortran/src/quad/mod.rs"]
 #[allow(dead_code, reason = "the compiler uses the rest")]
