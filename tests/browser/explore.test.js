@@ -82,6 +82,16 @@ test("the runtime's code is hidden until asked for", async (t) => {
   assert.doesNotMatch(await stage("wat"), /\(import/u);
   await page.getByRole("checkbox", { name: "Runtime" }).check();
   await page.getByRole("tabpanel").getByText("proc_exit").first().waitFor();
+  assert.match(await stage("asm"), /^main:.*^_terrace_\w+:/msu);
+  await page.getByRole("checkbox", { name: "Runtime" }).uncheck();
+  await page.getByRole("tabpanel").getByText("_terrace_").first().waitFor({ state: "detached" });
+});
+
+test("at -O2, each loop's line says what was done to it", async (t) => {
+  const { page, choose } = await open(t, { lang: "c", code: "float a[99];\nvoid f(void) {\n  for (int i = 0; i < 99; i++) a[i] += 1;\n}" });
+  await choose("Optimisation", "O2");
+  assert.match(await page.locator("[data-remark]", { hasText: "for (" }).getAttribute("data-remark"), /vector/u);
+  assert.equal(await page.getByRole("list", { name: "Problems" }).getByRole("button").count(), 0);
 });
 
 test("each pass that changed something has a diff", async (t) => {

@@ -67,14 +67,22 @@ function packedSize(name) {
   return packedSizes.get(name);
 }
 
-// The aim is 1.35 MB for both. Fortran is over it, so its limit only keeps it from growing unnoticed.
-for (const [lang, limit] of [["c", 1_350_000], ["fortran", 1_450_000]]) {
-  test(`a first run of ${lang} fetches at most ${limit} bytes, under Brotli`, async (t) => {
+const packedTotal = async (names) => (await Promise.all([...names].map(packedSize))).reduce((sum, size) => sum + size);
+
+for (const lang of ["c", "fortran", "mlir"]) {
+  test(`a first run of ${lang} fetches at most 1.35 MB, under Brotli`, async (t) => {
     const site = await open(t, { lang });
     await site.run();
     const names = new Set(site.requests.filter((url) => url.startsWith(address)).map((url) => url.slice(address.length).split("?")[0] || "index.html"));
-    const total = (await Promise.all([...names].map(packedSize))).reduce((sum, size) => sum + size);
-    t.diagnostic(`${total} bytes`);
-    assert.ok(names.has(`compiler/${lang}.wasm`) && total <= limit, `${total} bytes`);
+    const total = await packedTotal(names);
+    t.diagnostic(`${total} bytes of ${[...names].join(" ")}`);
+    assert.ok(names.has(`compiler/${lang}.wasm`) && total <= 1_350_000, `${total} bytes`);
   });
 }
+
+test("the whole release is at most 2.5 MB, under Brotli", async (t) => {
+  const [, release] = (await readFile(join(DIST, "index.html"), "utf8")).match(/id="release">(.*?)<\/script>/u);
+  const total = await packedTotal(["index.html", "offline.js", ...Object.keys(JSON.parse(release))]);
+  t.diagnostic(`${total} bytes`);
+  assert.ok(total <= 2_500_000, `${total} bytes`);
+});

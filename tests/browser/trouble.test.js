@@ -1,6 +1,7 @@
 // Whatever goes wrong ends in a clear message or a working Stop, and the editor keeps its text.
 
 import assert from "node:assert/strict";
+import { readFile } from "node:fs/promises";
 import { test } from "node:test";
 import { open } from "./harness.js";
 
@@ -48,14 +49,18 @@ for (const [what, lang, code, message] of RUN_ERRORS) {
   });
 }
 
-test("an endless loop shows its output so far, and Stop ends it", async (t) => {
-  const code = 'int main() { puts("spinning"); for (;;); }';
+test("an endless loop shows its output so far, and Stop ends it and keeps its files", async (t) => {
+  const write = 'FILE *f = fopen("old", "w"); fputs("stale text", f); fclose(f); f = fopen("old", "w"); fputs("kept", f); fclose(f); rename("old", "log");';
+  const code = `#include <stdio.h>\nint main() { ${write} puts("spinning"); for (;;); }`;
   const site = await open(t, { lang: "tinyc", code });
   await site.button("Run").click();
   await site.output.getByText("spinning").waitFor();
   const worker = site.page.workers().at(-1);
   await Promise.all([worker.waitForEvent("close"), site.button("Stop").click()]);
   assert.deepEqual(await site.outcome(), { text: "spinning\n", status: "Stopped" });
+  const files = site.page.getByRole("list", { name: "Files written" }).getByRole("listitem");
+  const [saved] = await Promise.all([site.page.waitForEvent("download"), files.getByRole("button").click()]);
+  assert.deepEqual([saved.suggestedFilename(), await readFile(await saved.path(), "utf8")], ["log", "kept"]);
   assert.equal(await site.source(), code);
   await site.type('int main() { puts("again"); }');
   assert.equal((await site.run()).text, "again\n");
@@ -78,6 +83,28 @@ test("the deepest nesting that is allowed fits the browser's stack, and deeper i
     assert.match((await site.run()).text, /nested more than 256 deep/u);
   }
 });
+
+const DEEP = {
+  fortran: [
+    [199, (depth) => `k = 1\nprint '(i0)', ${"k * (".repeat(depth - 1)}1${")".repeat(depth - 1)}\nend`],
+    [195, (depth) => `k = 1\n${"do i = 1, k\nend do\nif (k > 0) then\n".repeat(depth)}print '(i0)', k\n${"end if\n".repeat(depth)}end`],
+    [1999, (depth) => `integer :: k(2) = 0\nprint '(i0)', maxval(1${" + k".repeat(depth)})\nend`],
+    [1999, (depth) => `character(0) :: k\nprint '(a)', '1'${" // k".repeat(depth)}\nend`],
+  ],
+  mlir: [[990, (depth) => `func.func @main() {\n%t = arith.constant 1 : i1\n${"scf.if %t {\n".repeat(depth)}vector.print %t : i1\n${"}\n".repeat(depth)}return\n}`]],
+};
+
+for (const [lang, programs] of Object.entries(DEEP)) {
+  test(`the deepest ${lang} that is allowed fits the browser's stack, and deeper is refused`, async (t) => {
+    const site = await open(t, { lang });
+    for (const [depth, program] of programs) {
+      await site.type(program(depth));
+      assert.equal((await site.run()).text, "1\n");
+      await site.type(program(5 * depth));
+      assert.match((await site.run()).text, /more than \d+ (levels deep|operators)/u);
+    }
+  });
+}
 
 test("a compiler that cannot be fetched is reported, and fetched again next time", async (t) => {
   const site = await open(t, { lang: "c" });

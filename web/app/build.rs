@@ -4,6 +4,12 @@ use std::path::Path;
 use std::{env, fs};
 
 fn main() -> std::io::Result<()> {
+    // Trunk overrides the profile's `strip`, and the names are a fifth of the download.
+    if env::var("CARGO_CFG_TARGET_ARCH").is_ok_and(|arch| arch == "wasm32")
+        && env::var("DEBUG").is_ok_and(|it| it == "false")
+    {
+        println!("cargo::rustc-link-arg=--strip-all\ncargo::rustc-link-arg=--keep-section=target_features");
+    }
     let folder = Path::new(&env::var_os("CARGO_MANIFEST_DIR").expect("Cargo sets it")).join("../../examples");
     println!("cargo::rerun-if-changed={}", folder.display());
     let mut entries = Vec::new();

@@ -6,11 +6,13 @@ import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
 import { Compartment, EditorState, type Extension } from "@codemirror/state";
 import { EditorView, highlightSpecialChars, keymap, lineNumbers } from "@codemirror/view";
 import { LINE_BITS, lighting, pick } from "./lighting";
+import { remarks, showRemarks } from "./remarks";
 import { colours, syntaxOf } from "./syntax";
 
 /** The fields of web/protocol's `Problem` that the editor shows. */
 interface Problem {
   is_error: boolean;
+  is_remark: boolean;
   message: string;
   place: { from: number; to: number } | undefined;
 }
@@ -33,7 +35,7 @@ export class SourceEditor {
       return origin % 2 ** LINE_BITS;
     };
     this.#extensions = [
-      [lineNumbers(), highlightSpecialChars(), colours, this.#syntax.of([]), history(), indentOnInput(), bracketMatching()],
+      [lineNumbers(), highlightSpecialChars(), colours, this.#syntax.of([]), history(), indentOnInput(), bracketMatching(), remarks],
       lighting({ originOf: (line) => this.#file * 2 ** LINE_BITS + line, lineOf }),
       keymap.of([...defaultKeymap, ...historyKeymap, indentWithTab]),
       EditorView.contentAttributes.of({ "aria-label": "Source code", tabindex: "0" }),
@@ -57,11 +59,12 @@ export class SourceEditor {
 
   mark(problems: Problem[]): void {
     const end = this.#view.state.doc.length;
-    const marks = problems.flatMap(({ is_error, message, place }): Diagnostic[] => {
+    const marks = problems.flatMap(({ is_error, is_remark, message, place }): Diagnostic[] => {
       const severity = is_error ? "error" : "warning";
-      return place ? [{ from: Math.min(place.from, end), to: Math.min(place.to, end), severity, message }] : [];
+      return place && !is_remark ? [{ from: Math.min(place.from, end), to: Math.min(place.to, end), severity, message }] : [];
     });
-    this.#view.dispatch(setDiagnostics(this.#view.state, marks));
+    const said = problems.flatMap(({ is_remark, message, place }) => (place && is_remark ? [{ at: Math.min(place.from, end), message }] : []));
+    this.#view.dispatch(setDiagnostics(this.#view.state, marks), { effects: showRemarks.of(said) });
   }
 
   select(from: number, to: number): void {

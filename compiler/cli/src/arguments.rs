@@ -147,7 +147,6 @@ pub fn host_target() -> Target {
 impl Settings {
     pub fn options(&self) -> Options {
         Options {
-            target: self.target.unwrap_or_else(host_target),
             level: if self.level == "0" { Level::O0 } else { Level::O2 },
             checks: (self.check || self.no_check).then_some(self.check),
             fast_math: self.fast_math,
@@ -156,6 +155,7 @@ impl Settings {
             cpu: self.cpu.clone(),
             include_dirs: self.include_dirs.clone(),
             defines: self.defines.clone(),
+            ..Options::new(self.target.unwrap_or_else(host_target))
         }
     }
 }

@@ -13,7 +13,7 @@ pub(crate) fn compile(session: &mut Session, module: LlvmModule) -> Step<Product
         cpu: session.options.cpu.as_deref(),
     };
     session.show(Stage::Clif, || terrace_native::clif(ctx, &module, options))?;
-    session.show(Stage::Asm, || terrace_native::asm(ctx, &module, options, runtime))?;
+    session.show(Stage::Asm, || terrace_native::asm(ctx, &module, options, runtime, session.options.runtime_asm))?;
     if session.goal == Goal::Tour {
         return Ok(Product::Nothing);
     }

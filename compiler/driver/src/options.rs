@@ -9,6 +9,8 @@ pub struct Options {
     pub fast_math: bool,
     /// Whether the diagnostics say what was done to each loop, or why not.
     pub remarks: bool,
+    /// Whether the `asm` stage goes on to the runtime's functions.
+    pub runtime_asm: bool,
     /// The function to start with in place of `main`.
     pub entry: Option<String>,
     /// The oldest CPU to run on, such as `x86-64-v3`.
@@ -26,6 +28,7 @@ impl Options {
             checks: None,
             fast_math: false,
             remarks: false,
+            runtime_asm: false,
             entry: None,
             cpu: None,
             include_dirs: Vec::new(),

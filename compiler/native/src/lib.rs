@@ -14,7 +14,7 @@ use compile::Compiler;
 use terrace_ir::print::Listing;
 use terrace_ir::{Context, Target};
 use terrace_passes::LlvmModule;
-use terrace_source::Diagnostic;
+use terrace_source::{Diagnostic, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options<'a> {
@@ -53,12 +53,22 @@ pub fn clif(ctx: &Context, module: &LlvmModule, options: Options) -> Result<List
 }
 
 /// The `asm` stage: the program's functions, disassembled from the executable. Code that does not link on its own,
-/// such as a library, is shown as it is before linking.
-pub fn asm(ctx: &Context, module: &LlvmModule, options: Options, runtime: [&[u8]; 2]) -> Result<Listing, Diagnostic> {
+/// such as a library, is shown as it is before linking. `with_runtime` adds the functions that were linked in.
+pub fn asm(
+    ctx: &Context,
+    module: &LlvmModule,
+    options: Options,
+    runtime: [&[u8]; 2],
+    with_runtime: bool,
+) -> Result<Listing, Diagnostic> {
     let mut sources = Vec::new();
     let unit = Compiler::new(ctx, module, options)?.compile(Some(&mut sources))?;
     let linked =
         (options.output == Output::Executable).then(|| link::link(ctx, module, unit.clone(), runtime).ok()).flatten();
+    let own_atoms = unit.atoms.len();
+    let unit = linked.as_ref().filter(|_| with_runtime).map_or(&unit, |linked| &linked.unit);
+    let added = (own_atoms..unit.atoms.len()).filter(|&atom| unit.atoms[atom].section == unit::Section::Text);
+    sources.extend(added.map(|atom| compile::CodeSource { atom, span: Span::NONE, ranges: Vec::new() }));
     let mut listing = Listing::default();
     for source in &sources {
         let atom = &unit.atoms[source.atom];
@@ -67,7 +77,7 @@ pub fn asm(ctx: &Context, module: &LlvmModule, options: Options, runtime: [&[u8]
             Some(linked) => &linked.bytes[(address - linked.text_bias) as usize..][..atom.bytes.len()],
             None => &atom.bytes[..],
         };
-        disassemble::function(&mut listing, ctx.target.cpu(), &unit, source, code, address);
+        disassemble::function(&mut listing, ctx.target.cpu(), unit, source, code, address);
     }
     Ok(listing)
 }

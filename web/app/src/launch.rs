@@ -114,6 +114,7 @@ pub fn run_time_error(line: &str, program: &Program) -> Option<Problem> {
     let indent = units(text) - units(text.trim_start());
     Some(Problem {
         is_error: true,
+        is_remark: false,
         message: message.to_owned(),
         notes: vec!["This happened as the program ran.".to_owned()],
         rendered: line.to_owned(),

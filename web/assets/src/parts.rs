@@ -30,6 +30,11 @@ pub const PARTS: &[Part] = &[
         ],
     },
     Part { name: "native", patterns: &["terrace_native::", "terrace_driver::native::"] },
+    Part { name: "wasm", patterns: &["wasmparser::validator::"] },
+    Part {
+        name: "reports",
+        patterns: &["annotate_snippets::", "similar::", "rustc_demangle::", "terrace_web_worker::layout"],
+    },
 ];
 
 impl Part {

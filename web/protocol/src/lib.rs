@@ -25,7 +25,7 @@ pub enum Goal {
     Check,
     /// One stage's `listing`, without the runtime's functions.
     Stage(String),
-    /// The same with them, which only `wat` shows.
+    /// The same with them, which only `wat` and `asm` show.
     WholeStage(String),
     /// The time and size of all `stages`.
     Overview,
@@ -123,6 +123,8 @@ pub struct Part {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Problem {
     pub is_error: bool,
+    /// It says what the optimiser did to a loop. Only [`Goal::Check`] gives these.
+    pub is_remark: bool,
     pub message: String,
     pub notes: Vec<String>,
     /// As the command line prints it.

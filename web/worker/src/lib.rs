@@ -71,7 +71,13 @@ impl Host for Page<'_> {
 fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() -> f64) -> Option<Response> {
     use protocol::Goal as Asked;
     let level = if request.optimize { Level::O2 } else { Level::O0 };
-    let options = Options { level, checks: request.checks, ..Options::new(Target::from_name(&request.target)?) };
+    let options = Options {
+        level,
+        checks: request.checks,
+        remarks: request.goal == Asked::Check,
+        runtime_asm: matches!(request.goal, Asked::WholeStage(_)),
+        ..Options::new(Target::from_name(&request.target)?)
+    };
     let goal = match &request.goal {
         Asked::Check => Goal::Check,
         Asked::Stage(name) | Asked::WholeStage(name) => Goal::Stage(Stage::from_name(name)?),

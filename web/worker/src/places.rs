@@ -54,6 +54,7 @@ impl Places<'_> {
         });
         Problem {
             is_error: diagnostic.severity == Severity::Error,
+            is_remark: diagnostic.severity == Severity::Remark,
             message: diagnostic.message.clone(),
             notes: notes.collect(),
             rendered: diagnostic.render(self.sources, false),

@@ -19,7 +19,9 @@ use terrace_passes::machine::undefined_symbol;
 use terrace_source::{Diagnostic, Span};
 
 /// An executable file, and where its atoms went.
-pub struct Linked {
+pub struct Linked<'a> {
+    /// The program's atoms, then the runtime's.
+    pub unit: Unit<'a>,
     pub bytes: Vec<u8>,
     pub addresses: Vec<u64>,
     /// An address in the code, less its offset in the file.
@@ -33,7 +35,7 @@ pub fn link<'a>(
     source: &Module,
     program: Unit<'a>,
     objects: [&'a [u8]; 2],
-) -> Result<Linked, Diagnostic> {
+) -> Result<Linked<'a>, Diagnostic> {
     let target = ctx.target;
     let lacking = |name: &str| Diagnostic::error(Span::NONE, format!("the runtime library lacks '{name}'"));
     let undefined = |name: &str| undefined_symbol(ctx, source, name).unwrap_or_else(|| lacking(name));
@@ -44,7 +46,8 @@ pub fn link<'a>(
         Os::Macos => macho::write(&mut layout, entry, target.cpu())?,
         Os::Linux | Os::Wasi => elf::write(&mut layout, entry, target.cpu())?,
     };
-    Ok(Linked { bytes, addresses: layout.addresses, text_bias })
+    let addresses = layout.addresses;
+    Ok(Linked { unit, bytes, addresses, text_bias })
 }
 
 /// Turns references through a slot into plain references to a new atom that holds the address, and calls of imported

@@ -58,7 +58,11 @@ fn job(&Props { view, ref program, shows_runtime, .. }: &Props, pass: Option<u32
     match view {
         View::Stage(stage) => {
             let name = stage.name().to_owned();
-            let goal = if shows_runtime && stage == Stage::Wat { Goal::WholeStage(name) } else { Goal::Stage(name) };
+            let goal = if shows_runtime && matches!(stage, Stage::Wat | Stage::Asm) {
+                Goal::WholeStage(name)
+            } else {
+                Goal::Stage(name)
+            };
             let target = program.target_for(stage);
             program.job(goal, target)
         }
@@ -116,7 +120,7 @@ pub fn Pane(props: &Props) -> Html {
                 <h2>{ title(view) }</h2>
                 <span class="about" title={description(view)}>{ description(view) }</span>
                 <span class="detail">{ job.target.name() }</span>
-                if view == View::Stage(Stage::Wat) {
+                if matches!(view, View::Stage(Stage::Wat | Stage::Asm)) {
                     { checkbox("Runtime", "Show the runtime's code too", shows_runtime, send.reform(|shows| Edit::Runtime(shows).into())) }
                 }
                 if matches!(view, View::Stage(stage) if stage.is_ir()) {

@@ -31,7 +31,8 @@ pub fn pane(app: &App, link: &Scope<App>) -> Html {
     let languages =
         languages.into_iter().chain(language.is_none().then_some((None, "data", "Header or data"))).collect();
     let late = app.late_problems.iter().filter(|problem| !app.problems.contains(problem));
-    let problems: Vec<Problem> = late.chain(&app.problems).take(MOST_PROBLEMS).cloned().collect();
+    let (remarks, faults): (Vec<&Problem>, Vec<&Problem>) = late.chain(&app.problems).partition(|it| it.is_remark);
+    let problems: Vec<Problem> = faults.into_iter().chain(remarks).take(MOST_PROBLEMS).cloned().collect();
     let names: Vec<AttrValue> = project.program.files.iter().map(|file| file.name.clone()).collect();
     html! {
         <section class="pane source" aria-label="Source">
@@ -116,7 +117,7 @@ fn Editing(Props { edition, index, file, names, problems, send }: &Props) -> Htm
                 <Source edition={*edition} file={*index} text={if file.is_binary { AttrValue::default() } else { file.text.clone() }} {syntax} problems={own}
                         selection={*selection} on_change={send.reform(|text: String| Edit::Text(text.into()))} on_pick={send.reform(Edit::ShowFile)} />
             </div>
-            <ul class="problems" aria-label="Problems">{ for problems.iter().map(item) }</ul>
+            <ul class="problems" aria-label="Problems">{ for problems.iter().filter(|problem| !problem.is_remark).map(item) }</ul>
         </>
     }
 }
