@@ -9,7 +9,7 @@ use tools::{Outcome, command, run};
 
 const USAGE: &str = "usage: cargo xtask serve [TRUNK-ARGUMENT...]   build the page and serve it
        cargo xtask test                        run every lint and test
-       cargo xtask bench [NAME...]             time Terrace beside its peers; NAME is compile, run or a program";
+       cargo xtask bench [NAME...]             time Terrace beside its peers; NAME is a table or a program";
 
 fn main() -> ExitCode {
     let arguments: Vec<String> = std::env::args().skip(1).collect();

@@ -24,13 +24,8 @@ pub const FOR_TESTS: &[(&str, &str)] = &[
     ("/usr/lib/llvm-19/lib/clang/19/lib/wasi/libclang_rt.builtins-wasm32.a", "libclang-rt-19-dev-wasm32"),
     ("pip3", "python3-pip"),
 ];
-pub const FOR_BENCHMARKS: &[(&str, &str)] = &[
-    ("gcc", "gcc"),
-    ("gfortran", "gfortran"),
-    ("clang-19", "clang-19"),
-    ("mlir-opt-19", "mlir-19-tools"),
-    ("python3", "python3"),
-];
+/// Besides those.
+pub const FOR_BENCHMARKS: &[(&str, &str)] = &[("/usr/lib/llvm-19/lib/libmlir_c_runner_utils.so.19.1", "libmlir-19")];
 
 /// The runtime is built for each of these, whatever the host.
 pub const RUST_TARGETS: [&str; 3] = ["wasm32-unknown-unknown", "x86_64-unknown-linux-gnu", "aarch64-linux-android"];

@@ -21,13 +21,18 @@ pub fn lint() -> Outcome {
 
 /// Builds the site and runs the browser tests, which compare it with `target/debug/terrace`.
 pub fn test() -> Outcome {
+    build()?;
+    run(command("cargo")?.arg("build"))?;
+    run(command("npm")?.args(["test", "--silent"]))
+}
+
+/// Builds the site, and makes sure that there is a browser to open it in.
+pub fn build() -> Outcome {
     install_build_tools()?;
     if env::var_os("CHROMIUM").is_none() && !BROWSERS.into_iter().any(is_installed) {
         install_system_packages(&[("chromium", "chromium")])?;
     }
-    run(command("cargo")?.arg("build"))?;
-    run(command("trunk")?.args(["build", "--release"]))?;
-    run(command("npm")?.args(["test", "--silent"]))
+    run(command("trunk")?.args(["build", "--release"]))
 }
 
 fn install_build_tools() -> Outcome {

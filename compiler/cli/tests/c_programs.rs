@@ -5,47 +5,19 @@
 
 mod common;
 
-use common::{LEVELS, Scratch, TARGETS, project_file, run_on, sources};
+use common::libraries::{LIBRARIES, Library, vendoring};
+use common::{LEVELS, Scratch, TARGETS, project_file, run_on};
 use libtest_mimic::{Arguments, Trial};
 use std::fs;
-use std::path::Path;
+
 use std::sync::Once;
 
-struct Library {
-    /// Its driver and that program's output under gcc are `NAME.c` and `NAME.expected`, in `tests/libraries`.
-    name: &'static str,
-    /// Where its sources are, among the vendored crates.
-    folder: &'static str,
-    /// The files of that folder to compile, if not all of them.
-    only: Option<&'static str>,
-    macros: &'static [&'static str],
-    /// The targets and levels that are always tested.
-    always: &'static [(&'static str, &'static str)],
-}
-
-const LIBRARIES: [Library; 3] = [
-    Library {
-        name: "lua_host",
-        folder: "lua-src/lua-5.4.9",
-        only: None,
-        macros: &[],
-        always: &[("wasm32-wasi", "-O0"), ("x86_64-linux", "-O2")],
-    },
-    Library {
-        name: "zlib_round_trip",
-        folder: "libz-sys/src/zlib",
-        only: None,
-        macros: &["-DZ_HAVE_UNISTD_H"],
-        always: &[("aarch64-linux", "-O2")],
-    },
-    // The browser tests build it for Wasm, at -O2.
-    Library {
-        name: "sqlite_session",
-        folder: "libsqlite3-sys/sqlite3",
-        only: Some("sqlite3.c"),
-        macros: &["-DSQLITE_THREADSAFE=0", "-DSQLITE_OMIT_LOAD_EXTENSION"],
-        always: &[("x86_64-linux", "-O0")],
-    },
+/// For each library: its driver in `tests/libraries`, beside that program's output under gcc, and the targets and
+/// levels that are always tested. The browser tests build SQLite for Wasm, at -O2.
+const DRIVERS: [(&str, &[(&str, &str)]); 3] = [
+    ("lua_host", &[("wasm32-wasi", "-O0"), ("x86_64-linux", "-O2")]),
+    ("zlib_round_trip", &[("aarch64-linux", "-O2")]),
+    ("sqlite_session", &[("x86_64-linux", "-O0")]),
 ];
 
 /// The first seeds, less those whose programs run for long.
@@ -61,10 +33,10 @@ fn main() {
         };
         trials.push(Trial::test(name, run).with_ignored_flag(is_ignored));
     };
-    for library in &LIBRARIES {
+    for (library, (driver, always)) in LIBRARIES.iter().zip(DRIVERS) {
         for (target, level) in TARGETS.into_iter().flat_map(|target| LEVELS.map(|level| (target, level))) {
-            let is_ignored = !library.always.contains(&(target, level));
-            add(format!("{}::{target}{level}", library.name), is_ignored, Box::new(|| library.runs(target, level)));
+            let test = Box::new(move || library_runs(library, driver, target, level));
+            add(format!("{}::{target}{level}", library.name), !always.contains(&(target, level)), test);
         }
     }
     for (number, seed) in (1..).filter(|seed| !SLOW_SEEDS.contains(seed)).take(CSMITH_COUNT).enumerate() {
@@ -74,28 +46,18 @@ fn main() {
     libtest_mimic::run(&Arguments::from_args(), trials).exit();
 }
 
-impl Library {
-    fn runs(&self, target: &str, level: &str) {
-        static VENDORED: Once = Once::new();
-        let (scratch, crates) = (Scratch::new(), project_file("target/libraries"));
-        let own = |name: &str| project_file(&format!("tests/libraries/{name}"));
-        VENDORED.call_once(|| {
-            _ = scratch.run(env!("CARGO"), &["vendor", "--locked", "--manifest-path", &own("Cargo.toml"), &crates])
-        });
-        let (folder, driver) = (format!("{crates}/{}", self.folder), own(&format!("{}.c", self.name)));
-        let mut files = sources(Path::new(&folder));
-        files.retain(|file| {
-            file.parent() == Some(Path::new(&folder)) && self.only.is_none_or(|only| file.ends_with(only))
-        });
-        let mut arguments = vec!["build", level, "--target", target, "-o", "program", "-I", &folder, &driver];
-        arguments.extend(files.iter().map(|file| file.to_str().unwrap()).chain(self.macros.iter().copied()));
-        scratch.terrace(&arguments);
-        scratch.write("script.lua", &fs::read(own("script.lua")).unwrap());
-        assert_eq!(
-            run_on(&scratch, target, "program"),
-            fs::read_to_string(own(&format!("{}.expected", self.name))).unwrap()
-        );
-    }
+fn library_runs(library: &Library, driver: &str, target: &str, level: &str) {
+    static VENDORED: Once = Once::new();
+    let (scratch, root) = (Scratch::new(), project_file("."));
+    let own = |name: &str| project_file(&format!("tests/libraries/{name}"));
+    VENDORED
+        .call_once(|| _ = scratch.run(env!("CARGO"), &vendoring(&root).iter().map(String::as_str).collect::<Vec<_>>()));
+    let (source, more) = (own(&format!("{driver}.c")), library.arguments(&root));
+    let mut arguments = vec!["build", level, "--target", target, "-o", "program", &source];
+    arguments.extend(more.iter().map(String::as_str));
+    scratch.terrace(&arguments);
+    scratch.write("script.lua", &fs::read(own("script.lua")).unwrap());
+    assert_eq!(run_on(&scratch, target, "program"), fs::read_to_string(own(&format!("{driver}.expected"))).unwrap());
 }
 
 /// Wasm has 32-bit `long` and pointers, so its peer is clang.

@@ -2,6 +2,8 @@
 
 #![allow(dead_code, reason = "each test program uses a part of this")]
 
+pub mod libraries;
+
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
@@ -73,16 +75,13 @@ impl Scratch {
     }
 }
 
-const RUN_WASI: &str = "
-    const wasi = new (require('node:wasi').WASI)({ version: 'preview1', args: ['program'], preopens: { '.': '.' }, returnOnExit: true });
-    const module = new WebAssembly.Module(require('node:fs').readFileSync(process.argv[1]));
-    process.exitCode = wasi.start(new WebAssembly.Instance(module, wasi.getImportObject()));";
-
 /// The tool and arguments that run an executable for any target.
 pub fn launcher(target: &str, file: &str) -> (String, Vec<String>) {
     let (tool, before): (String, &[&str]) = match target.split_once('-').unwrap() {
         // Node 20 can crash when a garbage collection starts inside a fast call of WASI.
-        (_, "wasi") => ("node".into(), &["--no-warnings", "--no-turbo-fast-api-calls", "-e", RUN_WASI]),
+        (_, "wasi") => {
+            ("node".into(), &["--no-warnings", "--no-turbo-fast-api-calls", &project_file("tests/run-wasi.cjs")])
+        }
         (_, "macos") => ("python3".into(), &[&project_file("tests/macho/emulate.py")]),
         (std::env::consts::ARCH, _) => return (format!("./{file}"), Vec::new()),
         (cpu, _) => (format!("qemu-{cpu}"), &[]),
