@@ -1,9 +1,9 @@
 //! Fortran, through the `ast` and `asr` stages.
 
 use crate::session::{Session, Step};
-use crate::{Language, Stage};
+use crate::{Goal, Language, Stage};
 use std::sync::Arc;
-use terrace_fortran::{Ast, Form, Options};
+use terrace_fortran::{Asr, Ast, Form, Options};
 use terrace_ir::Module;
 use terrace_source::{Diagnostics, Severity, SourceFile};
 
@@ -16,10 +16,12 @@ pub(crate) fn read_fortran(session: &mut Session, files: &[(Arc<SourceFile>, Lan
     }
     session.done("parse")?;
     session.show(Stage::Ast, || Ok(trees.iter().map(Ast::listing).collect()))?;
-    let mut module = terrace_fortran::analyze(session.ctx, trees, &mut session.diagnostics);
+    let asr = terrace_fortran::analyze(session.ctx, trees, &mut session.diagnostics);
     session.done("analyze")?;
-    session.show_module(Stage::Asr, &mut module)?;
-    lower_asr(session, module)
+    if matches!(session.goal, Goal::Tour | Goal::Stage(Stage::Asr)) {
+        session.show_module(Stage::Asr, &mut asr.to_module(session.ctx))?;
+    }
+    lower(session, asr)
 }
 
 /// A file with errors that has none in the other source form gets that advice in place of them all but the first.
@@ -49,7 +51,11 @@ fn parse(session: &mut Session, file: &SourceFile, form: Form) -> Ast {
 }
 
 pub(crate) fn lower_asr(session: &mut Session, module: Module) -> Step<Module> {
-    let lowered = terrace_fortran::lower(session.ctx, module, session.options.has_checks(), &session.sources)?;
+    lower(session, Asr::from_module(session.ctx, &module)?)
+}
+
+fn lower(session: &mut Session, asr: Asr) -> Step<Module> {
+    let lowered = asr.lower(session.ctx, session.options.has_checks(), &session.sources)?;
     session.done("lower")?;
     Ok(lowered)
 }

@@ -2,11 +2,12 @@
 //!
 //! This file depends on nothing, so that the `no_std` library can include it by path.
 //!
-//! Text is an address and a length. A `place` is a NUL-terminated `file:line`. A run-time error prints
-//! its place and message on standard error, flushes all units and exits with status 2.
+//! Text is an address and a length. A `file` is NUL-terminated. A run-time error prints
+//! its file, line and message on standard error, flushes all units and exits with status 2.
 //!
-//! An I/O statement is `io_begin`, its specifiers, its items, then `io_end`. Statements nest (a function in an
-//! output list, defined I/O), so the library keeps a stack of them and each call acts on the innermost.
+//! An I/O statement is one of the `io_begin` functions, its specifiers, its items, then `io_end`. There is such a
+//! function for each sort of statement, so that a program is linked only with what it uses. Statements nest (a function
+//! in an output list, defined I/O), so the library keeps a stack of them and each call acts on the innermost.
 //! After a failure that the statement handles, its remaining calls do nothing.
 
 /// One dimension of a [`Descriptor`].
@@ -160,18 +161,38 @@ entries! {
     /// `[ERROR] STOP`. `mode` bit 0: error; bit 1: `code` was given; bit 2: quiet. `text` may be null.
     STOP = stop(mode: I32, code: I32, text: Ptr, length: Size) -> Never;
     /// A run-time error. `message` is NUL-terminated.
-    FAIL = fail(place: Ptr, message: Ptr) -> Never;
+    FAIL = fail(file: Ptr, line: I32, message: Ptr) -> Never;
     /// "index 11 of dimension 1 of array 'a' is outside its bounds 1:10". Dimension 0 means a substring.
-    FAIL_BOUNDS = fail_bounds(place: Ptr, name: Ptr, dimension: I32, index: Size, lower: Size, upper: Size) -> Never;
+    FAIL_BOUNDS = fail_bounds(file: Ptr, line: I32, name: Ptr, dimension: I32, index: Size, lower: Size, upper: Size) -> Never;
     /// "array shapes differ in dimension 1: extents 3 and 4".
-    FAIL_SHAPE = fail_shape(place: Ptr, dimension: I32, left: Size, right: Size) -> Never;
+    FAIL_SHAPE = fail_shape(file: Ptr, line: I32, dimension: I32, left: Size, right: Size) -> Never;
     /// `malloc` of at least one byte, which fails with "out of memory". Blocks are released by C's `free`.
     ALLOCATE = allocate(bytes: Size) -> Ptr;
     /// `realloc`, likewise.
     REALLOCATE = reallocate(block: Ptr, bytes: Size) -> Ptr;
 
-    /// Starts a statement: a [`Statement`] with [`flags`]. `*` is unit 5 or 6.
-    IO_BEGIN = io_begin(statement: I32, unit: I32, place: Ptr) -> Void;
+    /// Starts a list-directed `WRITE`. `statement` is a [`Statement`] with [`flags`]; `*` is unit 5 or 6.
+    IO_BEGIN_LIST_WRITE = io_begin_list_write(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Likewise, if all items are characters.
+    IO_BEGIN_TEXT_WRITE = io_begin_text_write(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts a list-directed `READ`.
+    IO_BEGIN_LIST_READ = io_begin_list_read(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts a `WRITE` with a format.
+    IO_BEGIN_FORMAT_WRITE = io_begin_format_write(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts a `READ` with a format.
+    IO_BEGIN_FORMAT_READ = io_begin_format_read(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts an unformatted `READ` or `WRITE`.
+    IO_BEGIN_UNFORMATTED = io_begin_unformatted(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts a `READ` or `WRITE` of a namelist.
+    IO_BEGIN_NAMELIST = io_begin_namelist(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts an `OPEN`.
+    IO_BEGIN_OPEN = io_begin_open(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts a `CLOSE`.
+    IO_BEGIN_CLOSE = io_begin_close(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts an `INQUIRE`.
+    IO_BEGIN_INQUIRE = io_begin_inquire(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
+    /// Starts any other statement.
+    IO_BEGIN_POSITION = io_begin_position(statement: I32, unit: I32, file: Ptr, line: I32) -> Void;
     /// Makes the unit an internal file of `records` adjacent records.
     IO_INTERNAL = io_internal(text: Ptr, record_length: Size, records: Size) -> Void;
     /// An integer [`Specifier`] that the statement reads, such as `REC=`.

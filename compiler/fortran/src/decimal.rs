@@ -166,6 +166,12 @@ impl Real {
 pub fn encode(negative: bool, digits: &[u8], power: i32, bytes: usize, rounding: Rounding) -> u128 {
     let (fraction_bits, exponent_bits) = fields(bytes);
     let (all_ones, sign) = ((1 << exponent_bits) - 1, u128::from(negative) << (fraction_bits + exponent_bits));
+    // Where a double holds both the digits and the power of ten exactly, one operation rounds as it must.
+    if bytes == 8 && rounding == Rounding::Nearest && digits.len() <= 15 && (-18..=18).contains(&power) {
+        let whole = digits.iter().fold(0, |whole, digit| whole * 10 + i64::from(digit - b'0')) as f64;
+        let factor = 10i64.pow(power.unsigned_abs()) as f64;
+        return sign | u128::from(if power < 0 { whole / factor } else { whole * factor }.to_bits());
+    }
     let mut big = Big { limbs: Vec::new(), inexact: false };
     digits.iter().for_each(|digit| big.multiply_add(10, u32::from(digit - b'0')));
     if big.limbs.is_empty() {

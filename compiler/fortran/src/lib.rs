@@ -1,4 +1,4 @@
-//! The Fortran front end: [`parse`] each file, [`analyze`] them together into the `asr` stage, and [`lower`] that to
+//! The Fortran front end: [`parse`] each file, [`analyze`] them together into the `asr` stage, and [`Asr::lower`] that to
 //! the `mlir` stage.
 
 // For the files that the run-time library shares.
@@ -19,18 +19,27 @@ pub use syntax::{Ast, Form, Options, parse};
 use terrace_ir::{Context, Module};
 use terrace_source::{Diagnostic, Diagnostics, SourceMap};
 
-/// Checks files, which may use each other's modules in any order. The module is empty if there were errors.
-pub fn analyze(ctx: &Context, files: Vec<Ast>, diagnostics: &mut Diagnostics) -> Module {
-    let program = sema::analyze(&files, ctx.target.pointer_bytes() as u8, diagnostics);
-    // Each form is freed as soon as the next exists, so that its memory serves again.
-    drop(files);
-    if diagnostics.has_errors() { Module::default() } else { asr::encode(ctx, &program) }
+/// The `asr` stage, in the typed form that analysis fills in and lowering reads.
+pub struct Asr(asr::Program);
+
+/// Checks files, which may use each other's modules in any order. The result is whole only if there were no errors.
+pub fn analyze(ctx: &Context, files: Vec<Ast>, diagnostics: &mut Diagnostics) -> Asr {
+    Asr(sema::analyze(&files, ctx.target.pointer_bytes() as u8, diagnostics))
 }
 
-/// Lowers a module of the `asr` dialect. `checks` adds the run-time checks, whose messages name places in `sources`.
-pub fn lower(ctx: &Context, module: Module, checks: bool, sources: &SourceMap) -> Result<Module, Diagnostic> {
-    let program = asr::decode(ctx, &module)?;
-    drop(module);
-    asr::verify(&program)?;
-    lower::lower(ctx, &program, checks, sources)
+impl Asr {
+    /// Reads a module of the `asr` dialect.
+    pub fn from_module(ctx: &Context, module: &Module) -> Result<Asr, Diagnostic> {
+        asr::decode(ctx, module).map(Asr)
+    }
+
+    pub fn to_module(&self, ctx: &Context) -> Module {
+        asr::encode(ctx, &self.0)
+    }
+
+    /// `checks` adds the run-time checks, whose messages name places in `sources`.
+    pub fn lower(self, ctx: &Context, checks: bool, sources: &SourceMap) -> Result<Module, Diagnostic> {
+        asr::verify(&self.0)?;
+        lower::lower(ctx, &self.0, checks, sources)
+    }
 }

@@ -1,6 +1,6 @@
 //! A typed view of the `asr` dialect: symbol tables, and trees whose nodes are its ops one for one.
 //!
-//! Analysis fills in a [`Program`] and `encode` makes it IR; lowering starts from `decode`. Everything that the
+//! Analysis fills in a [`Program`] and lowering reads it; `encode` and `decode` go to IR and back. Everything that the
 //! language leaves implicit is explicit here: conversions, generic resolution, argument order, `EXIT` targets.
 
 mod bytes;

@@ -200,7 +200,8 @@ impl<'a> Lowerer<'a> {
             if self.checks && a != b {
                 let differ = self.compare(IntPredicate::Ne, a, b);
                 self.when(differ, |this| {
-                    let arguments = [this.location(), this.b.int(Type::I32, dimension), this.value(a), this.value(b)];
+                    let [file, line] = this.location();
+                    let arguments = [file, line, this.b.int(Type::I32, dimension), this.value(a), this.value(b)];
                     this.runtime(&abi::FAIL_SHAPE, &arguments);
                 });
             }

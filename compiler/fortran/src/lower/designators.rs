@@ -261,7 +261,8 @@ impl<'a> Lowerer<'a> {
             let (at, upper) = (this.add(position, dimension.lower), this.last(dimension.lower, dimension.extent));
             let name = this.c_string(&this.program.designator_name(&expr.args[0]));
             let [at, lower, upper] = [at, dimension.lower, upper].map(|size| this.value(size));
-            let arguments = [this.location(), name, this.b.int(Type::I32, number as i32), at, lower, upper];
+            let [file, line] = this.location();
+            let arguments = [file, line, name, this.b.int(Type::I32, number as i32), at, lower, upper];
             this.runtime(&abi::FAIL_BOUNDS, &arguments);
         });
     }

@@ -13,6 +13,29 @@ use terrace_ir::{Type, Value};
 /// The length of the message that a defined I/O procedure may give.
 const CHILD_MESSAGE_LENGTH: i64 = 256;
 
+/// The function that starts a statement with these specifiers and items.
+fn beginning(bits: i32, args: &[Expr]) -> &'static abi::Entry {
+    fn is_text(arg: &Expr) -> bool {
+        matches!(arg.op, Op::Specifier(_)) || arg.ty.base.is_character() && arg.op != Op::ImpliedDo
+    }
+    let is = |statement: Statement| bits as u8 == statement as u8;
+    let has = |wanted: Specifier| args.iter().any(|arg| arg.op == Op::Specifier(wanted));
+    let is_listed = bits & flags::LIST_DIRECTED != 0;
+    match (is(Statement::Read), is(Statement::Write)) {
+        (false, false) if is(Statement::Open) => &abi::IO_BEGIN_OPEN,
+        (false, false) if is(Statement::Close) => &abi::IO_BEGIN_CLOSE,
+        (false, false) if is(Statement::Inquire) => &abi::IO_BEGIN_INQUIRE,
+        (false, false) => &abi::IO_BEGIN_POSITION,
+        (true, _) if has(Specifier::Fmt) => &abi::IO_BEGIN_FORMAT_READ,
+        _ if has(Specifier::Fmt) => &abi::IO_BEGIN_FORMAT_WRITE,
+        _ if has(Specifier::Nml) => &abi::IO_BEGIN_NAMELIST,
+        _ if !is_listed => &abi::IO_BEGIN_UNFORMATTED,
+        (true, _) => &abi::IO_BEGIN_LIST_READ,
+        _ if args.iter().all(is_text) => &abi::IO_BEGIN_TEXT_WRITE,
+        _ => &abi::IO_BEGIN_LIST_WRITE,
+    }
+}
+
 impl<'a> Lowerer<'a> {
     pub fn io(&mut self, bits: i32, args: &'a [Expr]) {
         let [status, unit, rest @ ..] = args else { return };
@@ -20,8 +43,9 @@ impl<'a> Lowerer<'a> {
         let is_input = statement == Statement::Read as u8;
         let number = if bits & flags::NO_UNIT == 0 { self.evaluate(unit) } else { self.b.zero(Type::I32) };
         self.b.span = self.frame.statement;
-        let arguments = [self.b.int(Type::I32, bits), number, self.location()];
-        self.runtime(&abi::IO_BEGIN, &arguments);
+        let [file, line] = self.location();
+        let arguments = [self.b.int(Type::I32, bits), number, file, line];
+        self.runtime(beginning(bits, rest), &arguments);
         if unit.ty.base.is_character() {
             let file = self.place(unit);
             let file = self.packed_view(file, !is_input);

@@ -305,15 +305,18 @@ impl<'a> Lowerer<'a> {
         results
     }
 
-    /// `file:line` of the current statement, as a C string.
-    fn location(&mut self) -> Value {
+    /// The file of the current statement, as a C string, and its line.
+    fn location(&mut self) -> [Value; 2] {
         let span = if self.b.span.start >= self.frame.statement.start { self.b.span } else { self.frame.statement };
-        self.c_string(&self.sources.file_and_line(span))
+        let file = self.sources.file(span.start);
+        let (name, line) = file.map_or(("<unknown>", 0), |file| (&file.name, file.line(span.start)));
+        [self.c_string(name), self.b.int(Type::I32, line)]
     }
 
     /// Ends the program with a message.
     fn fail(&mut self, message: &str) {
-        let arguments = [self.location(), self.c_string(message)];
+        let [file, line] = self.location();
+        let arguments = [file, line, self.c_string(message)];
         self.runtime(&abi::FAIL, &arguments);
     }
 

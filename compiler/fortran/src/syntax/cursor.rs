@@ -208,7 +208,8 @@ impl<'a> Parser<'a> {
 
     /// item [, item]...
     pub fn list<T>(&mut self, mut item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
-        let mut items = vec![item(self)?];
+        let mut items = Vec::with_capacity(2);
+        items.push(item(self)?);
         while self.eat(",") {
             items.push(item(self)?);
         }

@@ -357,7 +357,11 @@ impl Parser<'_> {
     /// (expr) | (re, im) | (condition ? expr : expr) | (items, name = start, end [, step])
     fn in_parentheses(&mut self) -> Parsed<ExprKind> {
         self.expect("(")?;
-        let mut items = vec![self.expression()?];
+        let first = self.expression()?;
+        if self.eat(")") {
+            return Ok(ExprKind::Parentheses { inner: Box::new(first) });
+        }
+        let mut items = vec![first];
         if self.peek() == b'?' {
             let conditional = self.conditional(items.remove(0))?;
             return self.expect(")").map(|()| conditional);

@@ -36,13 +36,14 @@ unsafe extern "C" fn _fortran_stop(mode: i32, code: i32, text: *const u8, length
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn _fortran_fail(place: *const c_char, message: *const c_char) -> ! {
-    fail(place, format_args!(": error: {}", shown(c_text(message))))
+unsafe extern "C" fn _fortran_fail(file: *const c_char, line: i32, message: *const c_char) -> ! {
+    fail(file, format_args!(":{line}: error: {}", shown(c_text(message))))
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _fortran_fail_bounds(
-    place: *const c_char,
+    file: *const c_char,
+    line: i32,
     name: *const c_char,
     dimension: i32,
     index: isize,
@@ -52,21 +53,29 @@ unsafe extern "C" fn _fortran_fail_bounds(
     let name = shown(c_text(name));
     if dimension == 0 {
         fail(
-            place,
-            format_args!(": error: position {index} of a substring of '{name}' is outside its bounds {lower}:{upper}"),
+            file,
+            format_args!(
+                ":{line}: error: position {index} of a substring of '{name}' is outside its bounds {lower}:{upper}"
+            ),
         )
     }
     fail(
-        place,
+        file,
         format_args!(
-            ": error: index {index} of dimension {dimension} of array '{name}' is outside its bounds {lower}:{upper}"
+            ":{line}: error: index {index} of dimension {dimension} of array '{name}' is outside its bounds {lower}:{upper}"
         ),
     )
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn _fortran_fail_shape(place: *const c_char, dimension: i32, left: isize, right: isize) -> ! {
-    fail(place, format_args!(": error: array shapes differ in dimension {dimension}: extents {left} and {right}"))
+unsafe extern "C" fn _fortran_fail_shape(
+    file: *const c_char,
+    line: i32,
+    dimension: i32,
+    left: isize,
+    right: isize,
+) -> ! {
+    fail(file, format_args!(":{line}: error: array shapes differ in dimension {dimension}: extents {left} and {right}"))
 }
 
 unsafe fn allocated(block: *mut u8, bytes: isize) -> *mut u8 {

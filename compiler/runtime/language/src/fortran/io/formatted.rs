@@ -85,10 +85,24 @@ pub unsafe fn child_arguments(transfer: &mut Transfer) -> Outcome<ChildArguments
     }
 }
 
-pub unsafe fn transfer(transfer: &mut Transfer, item: Item) -> Outcome {
+pub unsafe fn read(transfer: &mut Transfer, item: Item) -> Outcome {
     if item.category == Category::Complex {
-        return item.parts().into_iter().try_for_each(|part| self::transfer(transfer, part));
+        return item.parts().into_iter().try_for_each(|part| read(transfer, part));
     }
+    let data = edit_for(transfer, item)?;
+    edit_in::read(transfer, data, item)
+}
+
+pub unsafe fn write(transfer: &mut Transfer, item: Item) -> Outcome {
+    if item.category == Category::Complex {
+        return item.parts().into_iter().try_for_each(|part| write(transfer, part));
+    }
+    let data = edit_for(transfer, item)?;
+    edit_out::write(transfer.unit(), &transfer.modes, data, item)
+}
+
+/// Goes on to the next data edit, which must suit `item`.
+unsafe fn edit_for(transfer: &mut Transfer, item: Item) -> Outcome<Data> {
     let mismatch = |count: usize, expected: &str| {
         error(
             code::FORMAT,
@@ -111,9 +125,5 @@ pub unsafe fn transfer(transfer: &mut Transfer, item: Item) -> Outcome {
         (_, Category::Real) => {}
         _ => return mismatch(transfer.count, "REAL"),
     }
-    if transfer.is_reading {
-        edit_in::read(transfer, data, item)
-    } else {
-        edit_out::write(transfer.unit(), &transfer.modes, data, item)
-    }
+    Ok(data)
 }

@@ -26,16 +26,33 @@ pub struct List {
 }
 
 pub unsafe fn write(transfer: &mut Transfer, item: Item) -> Outcome {
+    if item.category == Category::Character {
+        return write_text(transfer, item);
+    }
+    transfer.list.after_text = false;
+    transfer.unit().put(b" ")?;
+    let (text, width) = text_of(item, &transfer.modes, None);
+    justify(transfer.unit(), width, &text)
+}
+
+pub unsafe fn write_text(transfer: &mut Transfer, item: Item) -> Outcome {
     let (unit, modes) = (transfer.unit(), &transfer.modes);
-    let is_bare_text = item.category == Category::Character && modes.delimiter().is_none();
-    if !(core::mem::replace(&mut transfer.list.after_text, is_bare_text) && is_bare_text) {
+    let is_bare = modes.delimiter().is_none();
+    if !(core::mem::replace(&mut transfer.list.after_text, is_bare) && is_bare) {
         unit.put(b" ")?;
     }
-    if is_bare_text {
-        return unit.put(&item.text(usize::MAX, modes.is_utf8()));
+    let text = item.text(usize::MAX, modes.is_utf8());
+    if is_bare { unit.put(&text) } else { unit.put(&delimited(&text, modes.delimiter())) }
+}
+
+fn delimited(text: &[u8], delimiter: Option<u8>) -> Vec<u8> {
+    let mut result = Vec::from_iter(delimiter);
+    for &byte in text {
+        result.push(byte);
+        result.extend(delimiter.filter(|&quote| quote == byte));
     }
-    let (text, width) = text_of(item, modes, modes.delimiter());
-    justify(unit, width, &text)
+    result.extend(delimiter);
+    result
 }
 
 /// A value's text, and the width of its field.
@@ -51,17 +68,7 @@ pub unsafe fn text_of(item: Item, modes: &Modes, delimiter: Option<u8>) -> (Vec<
                 2 * full_precision(item.kind)[0] + 3,
             )
         }
-        Category::Character | Category::Derived => {
-            let doubled = |&byte: &u8| core::iter::repeat_n(byte, 1 + usize::from(Some(byte) == delimiter));
-            (
-                delimiter
-                    .into_iter()
-                    .chain(item.text(usize::MAX, modes.is_utf8()).iter().flat_map(doubled))
-                    .chain(delimiter)
-                    .collect(),
-                0,
-            )
-        }
+        Category::Character | Category::Derived => (delimited(&item.text(usize::MAX, modes.is_utf8()), delimiter), 0),
     }
 }
 

@@ -10,6 +10,7 @@ mod inquire;
 mod item;
 mod list;
 mod namelist;
+mod sorts;
 mod transfer;
 mod unit;
 
@@ -20,6 +21,7 @@ use alloc::string::String;
 use alloc::vec::Vec;
 use core::ffi::c_char;
 use item::Item;
+use sorts::Sort;
 use transfer::Transfer;
 
 pub struct Error {
@@ -115,7 +117,9 @@ impl Request {
 
 struct Statement {
     request: Request,
-    place: *const c_char,
+    sort: &'static Sort,
+    file: *const c_char,
+    line: i32,
     /// Made at the first item, once all specifiers are known.
     transfer: Option<Transfer>,
     failure: Option<Error>,
@@ -141,42 +145,24 @@ impl Statement {
             } else {
                 String::new()
             };
-            fail(self.place, format_args!(": error: {}{unit}", failure.message));
+            fail(self.file, format_args!(":{}: error: {}{unit}", self.line, failure.message));
         }
     }
 
     unsafe fn transfer(&mut self) -> Outcome<&mut Transfer> {
         if self.transfer.is_none() {
             let outer = STATEMENTS.get().iter_mut().rev().skip(1).filter_map(|statement| statement.transfer.as_mut());
-            self.transfer = Some(Transfer::start(&self.request, outer)?);
+            self.transfer = Some(Transfer::start(&self.request, self.sort.parse, outer)?);
         }
         Ok(self.transfer.as_mut().expect("it has just been made"))
     }
 
     unsafe fn item(&mut self, item: Item) -> Outcome {
         self.length += item.bytes;
-        if self.request.kind == Kind::Inquire { Ok(()) } else { self.transfer()?.item(item) }
-    }
-
-    unsafe fn finish(&mut self) -> Outcome {
-        match self.request.kind {
-            Kind::Read | Kind::Write => {
-                let (objects, group) = (core::mem::take(&mut self.request.namelist), self.request.text(Specifier::Nml));
-                let transfer = self.transfer()?;
-                group.map_or(Ok(()), |group| namelist::transfer(transfer, group, &objects))?;
-                transfer.finish()
-            }
-            Kind::Open => control::open(&self.request),
-            Kind::Close => control::close(&self.request),
-            Kind::Inquire => {
-                self.request.answer(Specifier::Iolength, self.length as i64);
-                inquire::inquire(&self.request);
-                Ok(())
-            }
-            Kind::Rewind | Kind::Backspace | Kind::Endfile | Kind::Flush | Kind::Wait => {
-                control::position(&self.request)
-            }
-        }
+        let Some(transfer_item) = self.sort.item else { return Ok(()) };
+        let transfer = self.transfer()?;
+        transfer.count += 1;
+        transfer_item(transfer, item)
     }
 }
 
@@ -184,12 +170,12 @@ unsafe fn give(specifier: i32, value: Given) {
     current().request.specifiers.push((Specifier::ALL[specifier as usize].0, value));
 }
 
-#[unsafe(no_mangle)]
-unsafe extern "C" fn _fortran_io_begin(statement: i32, unit: i32, place: *const c_char) {
+#[inline(never)]
+unsafe fn begin(sort: &'static Sort, statement: i32, unit: i32, file: *const c_char, line: i32) {
     let kind = core::mem::transmute::<u8, Kind>(statement as u8);
     let request =
         Request { kind, flags: statement, unit, specifiers: Vec::new(), internal: None, namelist: Vec::new() };
-    STATEMENTS.get().push(Statement { request, place, transfer: None, failure: None, length: 0 });
+    STATEMENTS.get().push(Statement { request, sort, file, line, transfer: None, failure: None, length: 0 });
 }
 
 #[unsafe(no_mangle)]
@@ -288,7 +274,7 @@ unsafe extern "C" fn _fortran_io_child_end(iostat: i32, iomsg: *const u8, length
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _fortran_io_end() -> i32 {
-    current().attempt(&mut |statement| statement.finish());
+    current().attempt(&mut |statement| (statement.sort.finish)(statement));
     let Statement { request, transfer, failure, .. } = STATEMENTS.get().pop().expect("a statement has begun");
     // In an inquiry, SIZE= is the size of the file.
     if request.kind == super::abi::Statement::Read {

@@ -1,16 +1,20 @@
 //! The course of a `READ` or `WRITE`: finding its unit and first record, passing each item on, and ending the record.
 
+use super::format::Format;
 use super::formatted::Interpreter;
 use super::item::Item;
 use super::list::List;
 use super::unit::{Access, Direction, Modes, Record, Unit};
-use super::{Outcome, Request, code, control, end_of_file, error, format, formatted, list};
+use super::{Outcome, Request, code, control, end_of_file, error, formatted, list};
 use crate::fortran::abi::{Specifier, Statement, flags};
 use alloc::boxed::Box;
+use alloc::rc::Rc;
 use alloc::vec::Vec;
 
 /// What is told to a procedure for defined I/O: its `iotype` and `v_list`.
 pub type ChildArguments = (Vec<u8>, Vec<i32>);
+
+pub type Parse = unsafe fn(&[u8]) -> Outcome<Rc<Format>>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Style {
@@ -45,7 +49,11 @@ pub struct Transfer {
 
 impl Transfer {
     /// `outer` has the statements that this one is inside, innermost first.
-    pub unsafe fn start<'a>(request: &Request, mut outer: impl Iterator<Item = &'a mut Transfer>) -> Outcome<Transfer> {
+    pub unsafe fn start<'a>(
+        request: &Request,
+        parse: Option<Parse>,
+        mut outer: impl Iterator<Item = &'a mut Transfer>,
+    ) -> Outcome<Transfer> {
         let text = request.text(Specifier::Fmt);
         let style = match (text, request.text(Specifier::Nml)) {
             (Some(_), _) => Style::Formatted,
@@ -69,7 +77,7 @@ impl Transfer {
             left_limit: 0,
             size: 0,
             count: 0,
-            format: Interpreter::new(text.map(|text| format::parse_cached(text)).transpose()?),
+            format: Interpreter::new(text.zip(parse).map(|(text, parse)| parse(text)).transpose()?),
             list: List::default(),
             child: None,
             is_child,
@@ -137,8 +145,8 @@ impl Transfer {
         if self.is_reading { self.unit().read_record() } else { self.unit().write_record() }
     }
 
-    pub unsafe fn item(&mut self, item: Item) -> Outcome {
-        if self.style != Style::Unformatted || !self.unit().is_big_endian {
+    pub unsafe fn unformatted(&mut self, item: Item) -> Outcome {
+        if !self.unit().is_big_endian {
             return self.native_item(item);
         }
         // An output item may be a constant, so a copy is turned around.
@@ -154,22 +162,18 @@ impl Transfer {
     }
 
     unsafe fn native_item(&mut self, item: Item) -> Outcome {
-        self.count += 1;
         let (unit, memory) = (self.unit(), item.memory());
-        match (self.style, self.is_reading) {
-            (Style::Formatted, _) => formatted::transfer(self, item),
-            (Style::ListDirected | Style::Namelist, true) => list::read(self, item),
-            (Style::ListDirected | Style::Namelist, false) => list::write(self, item),
-            (_, true) if !self.has_records() => {
+        match self.is_reading {
+            true if !self.has_records() => {
                 if unit.read_exactly(memory) {
                     Ok(())
                 } else {
                     end_of_file()
                 }
             }
-            (_, false) if !self.has_records() => unit.write_all(memory),
-            (_, false) => unit.put(memory),
-            (_, true) => {
+            false if !self.has_records() => unit.write_all(memory),
+            false => unit.put(memory),
+            true => {
                 let Some(bytes) = unit.record.bytes.get(unit.record.column..unit.record.column + memory.len()) else {
                     return error(code::SHORT_RECORD, "I/O past end of record on unformatted file");
                 };
@@ -193,9 +197,6 @@ impl Transfer {
     }
 
     pub unsafe fn finish(&mut self) -> Outcome {
-        if self.style == Style::Formatted {
-            formatted::finish(self)?;
-        }
         match self.is_reading {
             _ if self.is_child || !self.has_records() => {}
             true => self.unit().record.is_open &= !self.advances,

@@ -7,7 +7,7 @@ use super::{Outcome, Request, code, end_of_file, error};
 use crate::c::{self, File};
 use crate::fortran::abi::Specifier;
 use crate::fortran::decimal::Rounding;
-use crate::fortran::{Global, c_text, shown, slice_mut, strings};
+use crate::fortran::{Global, c_text, shown, slice_mut};
 use alloc::boxed::Box;
 use alloc::format;
 use alloc::vec::Vec;
@@ -386,7 +386,13 @@ impl Unit {
     /// Ends the record being written.
     pub unsafe fn write_record(&mut self) -> Outcome {
         match (self.internal, self.access, self.is_formatted) {
-            (Some(internal), ..) => strings::assign(self.take_internal(internal)?, self.record.bytes.drain(..)),
+            (Some(internal), ..) => {
+                let record = self.take_internal(internal)?;
+                let (text, rest) = record.split_at_mut(record.len().min(self.record.bytes.len()));
+                text.copy_from_slice(&self.record.bytes[..text.len()]);
+                rest.fill(b' ');
+                self.record.bytes.clear();
+            }
             (_, Access::Direct, is_formatted) => {
                 self.record
                     .bytes
