@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 use terrace_driver::{Cpu, Files, Host};
 
 pub struct Machine {
+    is_timing: bool,
     last_step: Cell<Instant>,
     steps: RefCell<Vec<(String, Duration)>>,
 }
 
 impl Machine {
-    pub fn new() -> Machine {
-        Machine { last_step: Cell::new(Instant::now()), steps: RefCell::default() }
+    pub fn new(is_timing: bool) -> Machine {
+        Machine { is_timing, last_step: Cell::new(Instant::now()), steps: RefCell::default() }
     }
 
     /// A line for each step, with the time of all its runs, and the total.
@@ -39,6 +40,10 @@ impl Host for Machine {
             Cpu::X86_64 => terrace_runtime::X86_64,
             Cpu::Aarch64 => terrace_runtime::AARCH64,
         }
+    }
+
+    fn times_steps(&self) -> bool {
+        self.is_timing
     }
 
     fn step_done(&self, name: &str) {

@@ -12,6 +12,11 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use terrace_driver::{Compilation, Goal, Input, Language, PASSES, Pass, Product, Style, Target};
 
+/// It asks for huge pages, and a compile is mostly small allocations and first touches of memory.
+#[cfg(not(target_family = "wasm"))]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// Parsers and tree walks recurse as deeply as their nesting limits allow.
 const STACK_BYTES: usize = 256 << 20;
 
@@ -66,7 +71,7 @@ fn execute(matches: &ArgMatches) -> Result<ExitCode, Failure> {
         }
         Command::Emit { stage, program } => print(compile(&program, Goal::Stage(stage))?)?,
         Command::Runtime { output, target } => {
-            let object = terrace_driver::runtime_object(target.unwrap_or_else(host_target), &Machine::new());
+            let object = terrace_driver::runtime_object(target.unwrap_or_else(host_target), &Machine::new(false));
             write_file(&output, &object.map_err(|error| error.message)?, false)?;
         }
         Command::Opt(settings) => {
@@ -95,7 +100,7 @@ fn read_inputs(program: &Program) -> Result<Vec<Input>, Failure> {
 }
 
 fn compile(program: &Program, goal: Goal) -> Result<Product, Failure> {
-    let (inputs, machine) = (read_inputs(program)?, Machine::new());
+    let (inputs, machine) = (read_inputs(program)?, Machine::new(program.settings.time_passes));
     report(terrace_driver::compile(&inputs, &program.settings.options(), goal, &machine), &program.settings, &machine)
 }
 
@@ -106,7 +111,7 @@ fn opt(opt: &Opt, matches: &ArgMatches) -> Result<Product, Failure> {
         .collect();
     passes.sort_by_key(|&(index, _)| index);
     let passes: Vec<Pass> = passes.into_iter().map(|(_, pass)| pass).collect();
-    let (input, machine) = (read_input(&opt.file, Some(Language::Mlir))?, Machine::new());
+    let (input, machine) = (read_input(&opt.file, Some(Language::Mlir))?, Machine::new(opt.settings.time_passes));
     let style = if opt.mlir_print_op_generic { Style::Generic } else { Style::Custom };
     report(
         terrace_driver::opt(&input, &passes, style, opt.split_input_file, &opt.settings.options(), &machine),

@@ -32,6 +32,11 @@ pub trait Host: Files {
     /// Hears that a step of the pipeline has just ended, and so can time it.
     fn step_done(&self, _name: &str) {}
 
+    /// Whether each pass must be a step of its own. That is slower than running several on one function at a time.
+    fn times_steps(&self) -> bool {
+        false
+    }
+
     /// Under [`Goal::Tour`], sees each stage and the result of each pass. Nothing is printed unless it calls `text`.
     /// It may end the tour at a stage.
     fn see(&self, _sight: Sight, _text: &dyn Fn() -> Option<Listing>) -> ControlFlow<()> {

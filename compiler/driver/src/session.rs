@@ -105,11 +105,14 @@ impl Session<'_> {
             self.offer(Sight::Pass(name), &|| Some(terrace_ir::print::print(self.ctx, module, Style::Stable)))
         };
         offer(None, module);
-        for pass in passes {
-            pass.run(&env, module)?;
-            self.check(pass.name, module);
-            self.host.step_done(pass.name);
-            offer(Some(pass.name), module);
+        let (mut rest, is_watched) = (passes, self.goal == Goal::Tour || self.host.times_steps());
+        while !rest.is_empty() {
+            let count = Pass::run_first(rest, !is_watched, &env, module)?;
+            let name = rest[count - 1].name;
+            rest = &rest[count..];
+            self.check(name, module);
+            self.host.step_done(name);
+            offer(Some(name), module);
         }
         Ok(())
     }

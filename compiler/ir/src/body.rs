@@ -29,6 +29,13 @@ pub struct Module {
     pub items: Vec<Body>,
 }
 
+impl Module {
+    /// A measure of size, which counts erased ops too.
+    pub fn op_count(&self) -> usize {
+        self.items.iter().map(Body::op_count).sum()
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum ValueDef {
     Result(Op),
@@ -369,6 +376,20 @@ impl Body {
         let mut ops = Vec::with_capacity(self.op_count());
         self.walk(self.root(), &mut |op| ops.push(op));
         ops
+    }
+
+    /// Brings the arenas into the cache. Reading them in order overlaps the misses that following links would take one
+    /// by one, which makes this quicker than leaving it to the pass that follows.
+    pub fn warm(&self) {
+        fn touch<T: Clone>(arena: &[T]) {
+            arena.iter().step_by((64 / size_of::<T>()).max(1)).for_each(|item| _ = std::hint::black_box(item.clone()));
+        }
+        touch(self.ops.values().as_slice());
+        touch(self.values.values().as_slice());
+        touch(self.blocks.values().as_slice());
+        touch(&self.operand_pool);
+        touch(&self.attr_pool);
+        touch(&self.edge_pool);
     }
 
     /// Whether any value, live or not, has such a type: a quick way for a pass to skip a body.

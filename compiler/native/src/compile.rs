@@ -1,4 +1,4 @@
-//! Compiles a module to a [`Unit`]: its functions through Cranelift, one at a time, and its globals as they are.
+//! Compiles a module to a [`Unit`]: its functions through Cranelift, each on its own, and its globals as they are.
 
 use crate::translate::{self, Callee, Symbols};
 use crate::unit::{Atom, Export, Referent, Relocation, RelocationKind, Section, Unit};
@@ -12,7 +12,7 @@ use rustc_hash::FxHashMap;
 use terrace_dialects::{Inspect, Linkage};
 use terrace_ir::print::Listing;
 use terrace_ir::{Body, Context, Cpu, EntityRef, Op, Type};
-use terrace_passes::{LlvmModule, global_data};
+use terrace_passes::{LlvmModule, global_data, parallel};
 use terrace_source::{Diagnostic, Span};
 
 /// The stack of a program is this large, plus all of its frames: so a large local array always fits.
@@ -24,7 +24,7 @@ const X86_CALL: u8 = 0xe8;
 pub struct Compiler<'a> {
     symbols: Symbols<'a>,
     isa: OwnedTargetIsa,
-    /// For functions with `i128` values, from which Cranelift's optimiser makes instructions that it cannot compile.
+    /// For the functions that do not [suit](suits_optimizer) Cranelift's optimiser.
     plain_isa: OwnedTargetIsa,
     unit: Unit<'a>,
     /// What each name that code has referred to has become.
@@ -45,6 +45,8 @@ struct Compiled {
     alignment: u64,
     relocations: Vec<(u32, RelocationKind, Callee, i64)>,
     frame_size: u64,
+    /// As in [`CodeSource`], if the code is traced.
+    ranges: Vec<(std::ops::Range<u32>, Span)>,
 }
 
 fn cranelift_isa(cpu: Cpu, options: Options) -> Result<OwnedTargetIsa, Diagnostic> {
@@ -81,6 +83,14 @@ fn cranelift_isa(cpu: Cpu, options: Options) -> Result<OwnedTargetIsa, Diagnosti
         builder.enable(model).expect("Cranelift has the preset");
     }
     Ok(builder.finish(settings::Flags::new(flags)).expect("the settings are consistent"))
+}
+
+/// From `i128` values, Cranelift's optimiser makes instructions that it cannot compile. In an interpreter, it moves the
+/// addresses that any case uses to before the loop, and they are all spilled there.
+fn suits_optimizer(body: &Body) -> bool {
+    const INTERPRETER_CASES: usize = 64;
+    !body.any_type(|ty| ty == Type::I128)
+        && body.top_blocks().iter().all(|&block| body.successors(block).len() < INTERPRETER_CASES)
 }
 
 /// To copy a struct argument on x86, Cranelift calls `memcpy` through `movabs reg, address`, which would tie the code
@@ -137,20 +147,21 @@ impl<'a> Compiler<'a> {
                 self.unit.exports.push(Export { name, atom, offset: 0, weak: linkage == Linkage::Weak });
             }
         }
-        let mut context = cranelift_codegen::Context::new();
+        let purpose = if sources.is_some() { translate::Purpose::TracedCode } else { translate::Purpose::Code };
+        let functions: Vec<&Body> = self.definitions().map(|item| item.1).filter(|body| body.is_function()).collect();
+        let ops = functions.iter().map(|body| body.op_count()).sum();
+        let compile = |context: &mut _, body| self.compile_function(body, context, purpose);
+        let mut compiled = parallel::map(functions, ops, cranelift_codegen::Context::new, compile).into_iter();
         let mut stack_size = BASE_STACK_SIZE;
         for (atom, (_, body)) in self.definitions().enumerate() {
             if !body.is_function() {
                 self.define_global(atom, body);
                 continue;
             }
-            let purpose = if sources.is_some() { translate::Purpose::TracedCode } else { translate::Purpose::Code };
-            let compiled = self.compile_function(body, &mut context, purpose)?;
-            if let (Some(sources), Some(code)) = (&mut sources, context.compiled_code()) {
-                let located = code.buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-                let ranges =
-                    located.map(|range| (range.start..range.end, body.span(Op::new(range.loc.bits() as usize))));
-                sources.push(CodeSource { atom, span: body.span(body.root()), ranges: ranges.collect() });
+            let mut compiled = compiled.next().expect("each function was compiled")?;
+            if let Some(sources) = &mut sources {
+                let ranges = std::mem::take(&mut compiled.ranges);
+                sources.push(CodeSource { atom, span: body.span(body.root()), ranges });
             }
             stack_size += compiled.frame_size;
             self.define_function(atom, compiled);
@@ -201,7 +212,7 @@ impl<'a> Compiler<'a> {
             };
             Diagnostic::error(body.span(body.root()), message)
         };
-        let isa = if body.any_type(|ty| ty == Type::I128) { &self.plain_isa } else { &self.isa };
+        let isa = if suits_optimizer(body) { &self.isa } else { &self.plain_isa };
         let buffer = &context.compile(&**isa, &mut Default::default()).map_err(failed)?.buffer;
         let mut code = buffer.data().to_vec();
         let relocations = buffer.relocs().iter().map(|relocation| {
@@ -230,7 +241,9 @@ impl<'a> Compiler<'a> {
         });
         let relocations = relocations.collect();
         let alignment = FUNCTION_ALIGNMENT.max(buffer.alignment.into());
-        Ok(Compiled { code, alignment, relocations, frame_size })
+        let located = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
+        let ranges = located.map(|range| (range.start..range.end, body.span(Op::new(range.loc.bits() as usize))));
+        Ok(Compiled { code, alignment, relocations, frame_size, ranges: ranges.collect() })
     }
 
     fn define_function(&mut self, atom: usize, compiled: Compiled) {

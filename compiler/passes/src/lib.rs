@@ -8,6 +8,7 @@ mod loops;
 mod lower;
 pub mod machine;
 mod opt;
+pub mod parallel;
 pub mod pipeline;
 mod remarks;
 mod support;
@@ -18,7 +19,7 @@ pub use lower::setjmp::refuse_jumps_between_objects;
 pub use remarks::Remarks;
 pub use support::Support;
 
-use terrace_ir::{Builder, Context, Module};
+use terrace_ir::{Body, Builder, Context, Module};
 use terrace_source::{Diagnostic, SourceMap};
 
 pub type Outcome = Result<(), Diagnostic>;
@@ -51,15 +52,28 @@ enum Work {
 }
 
 impl Pass {
-    pub fn run(&self, env: &Env, module: &mut Module) -> Outcome {
-        match self.work {
-            Work::Function(run) => each_function(env.ctx, module, |b| {
-                run(env, b);
-                Ok(())
-            }),
-            Work::Module(run) => run(env, module),
+    /// Runs the first of `passes`. With `fuse`, if that works on one function at a time, so do the ones like it that
+    /// follow, each function going through them all while it is in the cache. Gives how many ran.
+    pub fn run_first(passes: &[Pass], fuse: bool, env: &Env, module: &mut Module) -> Result<usize, Diagnostic> {
+        if let Work::Module(run) = passes[0].work {
+            return run(env, module).map(|()| 1);
         }
+        let runs = passes.iter().map_while(|pass| if let Work::Function(run) = pass.work { Some(run) } else { None });
+        let runs: Vec<_> = runs.take(if fuse { passes.len() } else { 1 }).collect();
+        let ops = module.op_count();
+        let work = |_: &mut (), body: &mut Body| {
+            body.warm();
+            runs.iter().for_each(|run| Builder::edit(env.ctx, body, |b| run(env, b)));
+        };
+        // One quick pass is done before threads would wake.
+        parallel::map(defined_functions(module).collect(), ops * (runs.len() - 1).min(1), || (), work);
+        Ok(runs.len())
     }
+}
+
+fn defined_functions(module: &mut Module) -> impl Iterator<Item = &mut Body> {
+    use terrace_dialects::Inspect;
+    module.items.iter_mut().filter(|body| body.is_function() && !body.top_blocks().is_empty())
 }
 
 fn each_function<'c>(
@@ -67,7 +81,5 @@ fn each_function<'c>(
     module: &mut Module,
     mut edit: impl FnMut(&mut Builder<'c>) -> Outcome,
 ) -> Outcome {
-    use terrace_dialects::Inspect;
-    let functions = module.items.iter_mut().filter(|body| body.is_function() && !body.top_blocks().is_empty());
-    functions.into_iter().try_for_each(|body| Builder::edit(ctx, body, &mut edit))
+    defined_functions(module).try_for_each(|body| Builder::edit(ctx, body, &mut edit))
 }

@@ -58,6 +58,7 @@ impl LlvmModule {
             Variadics::Platform => refuse_exposed_variadics(ctx, &module)?,
         }
         Support::edit(ctx, &mut module, |b, support| {
+            b.warm();
             let region = b.regions(b.root())[0];
             let order = Cfg::reverse_postorder(b, region);
             b.set_blocks(region, &order);

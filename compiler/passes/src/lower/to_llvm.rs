@@ -136,6 +136,7 @@ pub fn counterpart(opcode: Opcode) -> Option<Opcode> {
 }
 
 fn convert(b: &mut Builder) -> Outcome {
+    b.warm();
     let (ctx, root) = (b.ctx, b.root());
     if b.opcode(root) == func::FUNC {
         let as_pointers = |types: &[Type]| types.iter().map(|&ty| as_pointer(ctx, ty)).collect::<Vec<Type>>();

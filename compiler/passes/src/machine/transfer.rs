@@ -5,6 +5,8 @@ use terrace_dialects::{Build, Inspect, key, llvm};
 use terrace_ir::{Attr, Builder, Op, Type};
 
 const LONGEST: i128 = 128;
+/// A small struct has often just been written a field at a time, and a wider load would wait for those stores.
+const LONGEST_IN_WORDS: i128 = 32;
 
 pub fn expand(b: &mut Builder, op: Op) {
     let (ctx, [target, source, length]) = (b.ctx, b.inputs(op));
@@ -20,7 +22,7 @@ pub fn expand(b: &mut Builder, op: Op) {
     for (size, ty) in
         [(16, ctx.vector_type(2, Type::I64)), (8, Type::I64), (4, Type::I32), (2, Type::I16), (1, Type::I8)]
     {
-        while offset + size <= length as i64 {
+        while offset + size <= length as i64 && (size < 16 || fill.is_some() || length > LONGEST_IN_WORDS) {
             let value = match fill {
                 Some(byte) => int(b, ty, i128::from_le_bytes([byte as u8; 16])),
                 None => {

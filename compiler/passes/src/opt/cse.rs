@@ -2,22 +2,24 @@
 //! in the entry block, and a branch's condition counts as a constant wherever only one of its edges leads.
 
 use crate::Env;
+use hashbrown::HashTable;
 use rustc_hash::{FxHashMap, FxHasher};
 use std::hash::{Hash, Hasher};
 use terrace_dialects::{Build, Inspect, cf, key};
 use terrace_ir::*;
 
 struct Numbering {
-    /// The latest op with each hash. One that does not dominate the present op never dominates a later one either.
-    seen: FxHashMap<u64, Op>,
+    /// The latest of each set of equal ops, with its hash. One that does not dominate the present op never dominates a
+    /// later one either.
+    seen: HashTable<(u64, Op)>,
     /// A condition's value, and the block below which it is known.
     known: FxHashMap<Value, (bool, Block)>,
     cfg: Cfg,
 }
 
 pub fn run(_: &Env, b: &mut Builder) {
-    let mut numbering = Numbering { seen: FxHashMap::default(), known: FxHashMap::default(), cfg: Cfg::of_function(b) };
-    numbering.seen.reserve(b.op_count().min(1 << 16) / 2);
+    let seen = HashTable::with_capacity(b.op_count().min(1 << 16) / 2);
+    let mut numbering = Numbering { seen, known: FxHashMap::default(), cfg: Cfg::of_function(b) };
     for block in numbering.cfg.dominator_preorder() {
         if let [(pred, index)] = *numbering.cfg.preds(block)
             && let Some(branch) = b.last_op(pred).filter(|&end| b.opcode(end) == cf::COND_BR)
@@ -60,14 +62,18 @@ impl Numbering {
         }
         let mut hasher = FxHasher::default();
         (b.opcode(op), b.operands(op), b.attrs(op), b.results(op).next().map(|result| b.ty(result))).hash(&mut hasher);
-        let earlier = self.seen.entry(hasher.finish()).or_insert(op);
-        let is_equal = b.opcode(*earlier) == b.opcode(op)
-            && b.operands(*earlier) == b.operands(op)
-            && b.attrs(*earlier) == b.attrs(op);
+        let hash = hasher.finish();
+        let is_equal = |&(other, earlier): &(u64, Op)| {
+            other == hash
+                && (b.opcode(earlier), b.operands(earlier), b.attrs(earlier))
+                    == (b.opcode(op), b.operands(op), b.attrs(op))
+                && b.types(b.results(earlier)) == b.types(b.results(op))
+        };
+        let earlier = &mut self.seen.entry(hash, is_equal, |entry| entry.0).or_insert((hash, op)).into_mut().1;
         let home = b.block_of(*earlier).expect("a numbered op stays");
         let dominates =
             if self.cfg.is_reachable(home) { self.cfg.dominates(home, top) } else { b.block_of(op) == Some(home) };
-        if *earlier != op && is_equal && dominates && b.types(b.results(*earlier)) == b.types(b.results(op)) {
+        if *earlier != op && dominates {
             let values: Values = b.results(*earlier).collect();
             return b.replace(op, &values);
         }

@@ -9,6 +9,8 @@ use crate::analysis::loops::{Loop, interpose, loops_with_preheaders};
 use terrace_dialects::{Build, Inspect, key, llvm, math};
 use terrace_ir::*;
 
+const MAX_SPECULATED_BLOCKS: usize = 40;
+
 pub fn run(env: &Env, b: &mut Builder) {
     let (cfg, loops) = loops_with_preheaders(b);
     if loops.is_empty() {
@@ -63,7 +65,10 @@ impl Motion<'_> {
         if self.effects.iter().any(|effect| matches!(effect.1, Effect::Call | Effect::Barrier)) {
             return None;
         }
-        let ends = self.exits.iter().map(|exit| exit.0).chain(self.found.latches(self.cfg));
+        self.common_dominator(self.exits.iter().map(|exit| exit.0).chain(self.found.latches(self.cfg)))
+    }
+
+    fn common_dominator(&self, ends: impl Iterator<Item = Block>) -> Option<Block> {
         ends.reduce(|common, end| {
             std::iter::successors(Some(common), |&block| self.cfg.idom(block))
                 .find(|&block| self.cfg.dominates(block, end))
@@ -73,9 +78,15 @@ impl Motion<'_> {
 
     fn hoist(&self, b: &mut Builder, aliases: &Aliases) {
         let certain = self.last_certain_block();
+        let last_common = self.common_dominator(self.found.latches(self.cfg));
         for &block in &self.found.blocks {
             let mut always_runs =
                 block == self.found.header || certain.is_some_and(|last| self.cfg.dominates(block, last));
+            // What a rare path computes would only crowd the registers, or the way in, of a loop with many paths.
+            let is_on_every_trip = last_common.is_some_and(|last| self.cfg.dominates(block, last));
+            if self.found.blocks.len() > MAX_SPECULATED_BLOCKS && !is_on_every_trip {
+                continue;
+            }
             let mut cursor = b.first_op(block);
             while let Some(op) = cursor {
                 cursor = b.next_op(op);

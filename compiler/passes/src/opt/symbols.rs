@@ -2,12 +2,16 @@
 
 use crate::{Env, Outcome};
 use rustc_hash::FxHashMap;
-use terrace_dialects::{Inspect, Linkage};
+use terrace_dialects::{Inspect, Linkage, arith, llvm};
 use terrace_ir::*;
 
 /// Visits each op of `body` that names a symbol, with that symbol.
 pub fn references(ctx: &Context, body: &Body, mut visit: impl FnMut(Op, Symbol)) {
+    body.warm();
     body.walk(body.root(), &mut |op| {
+        if matches!(body.opcode(op), arith::CONSTANT | llvm::CONSTANT) {
+            return;
+        }
         for &(_, attr) in body.attrs(op).iter().filter(|entry| entry.1.as_small().is_none()) {
             if let AttrKind::SymbolRef(name) = *ctx.attr_kind(attr) {
                 visit(op, name);

@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use terrace_dialects::{Inspect, Linkage, key, llvm, wasmssa};
 use terrace_ir::print::op_name;
 use terrace_ir::{Attr, AttrKind, Block, Body, Builder, Context, EntityRef, Op, Opcode, Symbol, Type, Value, Values};
-use terrace_passes::{LlvmModule, machine};
+use terrace_passes::{LlvmModule, machine, parallel};
 use terrace_source::{Diagnostic, Span};
 
 /// What a value has become.
@@ -48,19 +48,23 @@ struct Selector<'a> {
 }
 
 /// Gives each top-level op of the `wasmssa` module to `take` as soon as it is made.
-pub fn module<T>(
+pub fn module<T: Send>(
     ctx: &Context,
     module: &LlvmModule,
-    mut take: impl FnMut(Body) -> Result<T, Diagnostic>,
+    take: impl Fn(Body) -> Result<T, Diagnostic> + Sync,
 ) -> Result<Vec<T>, Diagnostic> {
     let items = module.items.iter().filter_map(|body| Some((body.name(ctx)?, body))).collect();
+    let convert = |_: &mut (), body: &Body| {
+        let mut helpers = BTreeMap::new();
+        let made =
+            if body.is_function() { function(ctx, body, &items, &mut helpers)? } else { memory::data(ctx, body) };
+        Ok::<_, Diagnostic>((take(made)?, helpers))
+    };
     let (mut taken, mut helpers) = (Vec::with_capacity(module.items.len()), BTreeMap::new());
-    for body in &module.items {
-        taken.push(take(if body.is_function() {
-            function(ctx, body, &items, &mut helpers)?
-        } else {
-            memory::data(ctx, body)
-        })?);
+    for converted in parallel::map(module.items.iter().collect(), module.op_count(), || (), convert) {
+        let (item, called) = converted?;
+        taken.push(item);
+        helpers.extend(called);
     }
     for (name, ty) in helpers {
         let attrs =
@@ -93,6 +97,7 @@ fn function(
     if source.is_declaration() {
         return Ok(b.finish());
     }
+    source.warm();
     b.reserve_like(source);
     let (values, blocks) = (vec![Lowered::Undefined; source.value_count()], vec![Block::new(0); source.block_count()]);
     let frame = Frame::new(&mut b);
