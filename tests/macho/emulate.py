@@ -17,6 +17,7 @@ from unicorn import x86_const as x86
 SLIDE = 0x1230_0000
 SYSTEM, STACK_TOP, MAPPINGS = 0x7000_0000_0000, 0x7100_0000_0000, 0x7200_0000_0000
 ERRNO, FIRST_ENTRY = SYSTEM + 0x8000, SYSTEM + 0x100
+NEXT_CHUNK, SKIP_WORD = SYSTEM + 0x10, SYSTEM + 0x20
 PLATFORM_REGISTER = 0x1818_1818_1818_1818
 OPEN_FLAGS = {0x8: os.O_APPEND, 0x200: os.O_CREAT, 0x400: os.O_TRUNC, 0x800: os.O_EXCL}
 STREAMS = {"__stdinp": 0, "__stdoutp": 1, "__stderrp": 2}
@@ -49,7 +50,7 @@ class Machine:
             self.sp, self.result = x86.UC_X86_REG_RSP, x86.UC_X86_REG_RAX
             self.cpu.hook_add(unicorn.UC_HOOK_INSN, lambda *_: fail("a system call"), aux1=x86.UC_X86_INS_SYSCALL)
         self.system = LibSystem(self)
-        self.imports = {SYSTEM: "main_returned"}
+        self.imports = {SYSTEM: "main_returned", NEXT_CHUNK: "next_chunk"}
         self.cpu.mem_map(SYSTEM, 0x10000)
         self.cpu.mem_write(SYSTEM, struct.pack("<I", 0xD65F03C0) * 0x1000 if self.is_arm else b"\xc3" * 0x4000)  # ret
         self.cpu.mem_map(STACK_TOP - (8 << 20), 8 << 20)
@@ -95,6 +96,8 @@ class Machine:
         return text
 
     def on_call(self, cpu, address, *_):
+        if address == SKIP_WORD:
+            return
         name, sp = self.imports[address], cpu.reg_read(self.sp)
         if name != "main_returned" and sp % 16 != (0 if self.is_arm else 8):
             fail(f"{name} is called with a misaligned stack")
@@ -159,6 +162,30 @@ class LibSystem:
 
     def call__exit(self, status, *_):
         os._exit(status & 0xFF)
+
+    def call_dispatch_apply_f(self, count, _queue, context, task, *_):
+        """Runs the chunks last first. Each returns to `next_chunk`, and the last of them to the caller."""
+        machine = self.machine
+        back = self.cpu.reg_read(arm.UC_ARM64_REG_LR) if machine.is_arm else None
+        self.chunks = (list(range(count)), context, task, back)
+        return self.call_next_chunk()
+
+    def call_next_chunk(self, *_):
+        machine, (waiting, context, task, back) = self.machine, self.chunks
+        sp = self.cpu.reg_read(machine.sp)
+        if machine.is_arm:
+            self.cpu.reg_write(arm.UC_ARM64_REG_LR, NEXT_CHUNK if waiting else back)
+        if not waiting:
+            return 0
+        self.cpu.reg_write(machine.registers[0], context)
+        self.cpu.reg_write(machine.registers[1], waiting.pop())
+        if machine.is_arm:
+            self.cpu.reg_write(arm.UC_ARM64_REG_PC, task)
+            return context
+        # The `ret` at this address enters the task, whose own return leaves the stack as it is now.
+        machine.put(sp - 24, task, SKIP_WORD, NEXT_CHUNK)
+        self.cpu.reg_write(machine.sp, sp - 24)
+        return 0
 
     def call_clock_gettime(self, clock, result, *_):
         now = {0: time.time_ns, 6: time.monotonic_ns, 12: time.process_time_ns}[signed(clock, 32)]()

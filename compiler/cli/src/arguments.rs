@@ -112,6 +112,12 @@ pub struct Settings {
     /// Say what -O2 does to each loop, or why it does not
     #[arg(long)]
     remarks: bool,
+    /// Run the independent trips of loops on several threads; implies -O2
+    #[arg(long)]
+    parallel: bool,
+    /// With --parallel, keep a loop serial if it takes fewer instructions than about this
+    #[arg(long, value_name = "N", default_value_t = Options::KERNEL_THRESHOLD)]
+    kernel_threshold: u32,
     /// The oldest CPU to run on, such as x86-64-v3
     #[arg(long, value_name = "NAME")]
     cpu: Option<String>,
@@ -147,10 +153,12 @@ pub fn host_target() -> Target {
 impl Settings {
     pub fn options(&self) -> Options {
         Options {
-            level: if self.level == "0" { Level::O0 } else { Level::O2 },
+            level: if self.level == "0" && !self.parallel { Level::O0 } else { Level::O2 },
             checks: (self.check || self.no_check).then_some(self.check),
             fast_math: self.fast_math,
             remarks: self.remarks,
+            parallel: self.parallel,
+            kernel_threshold: self.kernel_threshold,
             entry: self.entry.clone(),
             cpu: self.cpu.clone(),
             include_dirs: self.include_dirs.clone(),

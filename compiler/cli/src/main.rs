@@ -66,7 +66,8 @@ fn execute(matches: &ArgMatches) -> Result<ExitCode, Failure> {
         }
         Command::Check(program) => _ = compile(&program, Goal::Check)?,
         Command::Stages(program) => {
-            let stages = terrace_driver::stages(&read_inputs(&program)?, program.settings.options().target);
+            let options = program.settings.options();
+            let stages = terrace_driver::stages(&read_inputs(&program)?, options.target, options.parallel);
             print(Product::Text(stages.iter().map(|stage| format!("{}\n", stage.name())).collect::<String>().into()))?;
         }
         Command::Emit { stage, program } => print(compile(&program, Goal::Stage(stage))?)?,

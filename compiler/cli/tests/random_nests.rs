@@ -1,4 +1,5 @@
-//! Seeded random Fortran loop nests and array expressions must give at both levels what they give under gfortran.
+//! Seeded random Fortran loop nests and array expressions must give what they give under gfortran: at both levels,
+//! and as parallel kernels.
 //! Their arrays overlap, run backwards and have gaps, and their loops take no trips, a few, or some rounds and a rest.
 
 mod common;
@@ -66,7 +67,7 @@ fn body() -> impl Strategy<Value = String> {
         0 | 1 => format!("sum = 0\n{inner}sum = sum + {term}\nend do\n{target} = (sum/32 + {value})/2\n"),
         2 | 3 => format!("{inner}{target} = {target} + min({term}, zero + 9)\nend do\n"),
         4 => format!("{inner}c(k, j) = {term}\nend do\n"),
-        5 => format!("total = total + {value}\n"),
+        5 => format!("total = total + int({value})\n"),
         6 => format!("if ({target} > 30) {target} = {value}\n"),
         7 => format!("if ({value} > 30) then\n{target} = factor\nelse\n{target} = {value}\nend if\n"),
         _ => format!("{target} = {value}\n"),
@@ -92,16 +93,17 @@ fn program(kernels: &[(&str, &str, String)]) -> String {
             "subroutine kernel{number}(a, b, c, ld, factor, total, n, m)
               integer :: ld, n, m, i, j, k
               {ty}{dummies}
-              {ty} :: factor, total, sum
+              {ty} :: factor, sum
+              integer :: total
               {ty}, parameter :: zero = 0
               {body}
             end subroutine
             subroutine check{number}
               {ty}, target :: memory(50, 80)
               {ty}, pointer :: a(:, :), b(:, :), c(:, :)
-              {ty} :: factor, total
+              {ty} :: factor
               integer(8) :: hash
-              integer :: run, i, j, shift
+              integer :: run, i, j, shift, total
               hash = 0
               factor = 5
               do run = 1, 40
@@ -120,7 +122,7 @@ fn program(kernels: &[(&str, &str, String)]) -> String {
                     hash = mod(hash*31 + int(memory(i, j)*4096.0d0, 8), 1000000007_8)
                   end do
                 end do
-                hash = hash + int(total*16.0d0, 8)
+                hash = hash + total
               end do
               print '(i0, 1x, i0)', {number}, hash
             end subroutine\n"
@@ -139,8 +141,9 @@ proptest! {
         scratch.write("nests.f90", &program(&kernels));
         scratch.run("gfortran", &["-w", "-ffree-line-length-none", "-ffp-contract=off", "nests.f90", "-o", "reference"]);
         let expected = scratch.run("./reference", &[]);
-        for (target, level) in [("x86_64-linux", "-O0"), ("x86_64-linux", "-O2"), ("aarch64-linux", "-O2"), ("wasm32-wasi", "-O2")] {
-            scratch.terrace(&["build", "nests.f90", level, "--target", target, "-o", "program"]);
+        let parallel = "--parallel --kernel-threshold 1";
+        for (target, level) in [("x86_64-linux", "-O0"), ("x86_64-linux", "-O2"), ("aarch64-linux", "-O2"), ("wasm32-wasi", parallel)] {
+            scratch.terrace(&format!("build nests.f90 {level} --target {target} -o program").split(' ').collect::<Vec<_>>());
             let printed = run_on(&scratch, target, "program");
             let wrong = printed.lines().zip(expected.lines()).zip(&kernels).find(|((ours, theirs), _)| ours != theirs);
             prop_assert!(printed == expected, "on {target} at {level}: {:?}", wrong.map(|(_, kernel)| kernel));

@@ -106,6 +106,7 @@ dialect! { 10 "asr";
     WHERE "where" CHOICE, "Runs each region's assignments on the elements that its mask is the first to select.";
     SELECT "select" CHOICE, "Runs the region of the case that holds the selector, or else any further region.";
     DO "do" CONSTRUCT, "A counted loop: variable, start, end and step.";
+    DO_CONCURRENT "do_concurrent" CONSTRUCT, "Likewise, with the promise that its trips are independent.";
     WHILE "while" CONSTRUCT, "Runs its region as long as the condition holds.";
     BLOCK "block" CONSTRUCT, "Runs its region with variables of its own.";
     ASSOCIATE "associate" CONSTRUCT, "Runs its region with a variable standing for a selector.";

@@ -97,6 +97,10 @@ keys! {
     UNSIGNED "terrace.unsigned"
     /// On an `scf.for`: its body runs at least once.
     AT_LEAST_ONCE "terrace.at_least_once"
+    /// On an `scf.for`, or the branch that repeats a loop: the source promises that its trips are independent.
+    PARALLEL "terrace.parallel"
+    /// On an `scf.for`: its trips are the chunks of a kernel.
+    KERNEL "terrace.kernel"
     /// On `llvm.mlir.addressof`, while optimising: no pointer to that global is ever stored, passed or merged.
     CONFINED "terrace.confined"
     /// Likewise: nothing writes that global.

@@ -1,7 +1,7 @@
 //! From the `mlir` stage to a file.
 
-use crate::session::{Session, Step};
-use crate::{Goal, Input, Language, Product, Stage, Target};
+use crate::session::{Session, Step, refuse};
+use crate::{Goal, Input, Language, Level, Product, Stage, Target};
 use terrace_ir::Module;
 use terrace_passes::{LlvmModule, Variadics, link, pipeline};
 use terrace_stages::first_stage;
@@ -13,6 +13,9 @@ pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input])
     let is_unchecked =
         inputs.iter().any(|input| input.language == Language::Mlir && first_stage(&input.text) == Stage::Mlir);
     session.run_passes(&pipeline::optimize(options.level, is_unchecked && options.has_checks()), &mut module)?;
+    if options.level == Level::O2 {
+        optimize_loops(session, &mut module)?;
+    }
     session.show_module(Stage::Optimized, &mut module)?;
     session.run_passes(pipeline::lower(options.level), &mut module)?;
     session.show_module(Stage::LlvmDialect, &mut module)?;
@@ -31,4 +34,25 @@ pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input])
         (_, Target::Wasm32Wasi) => crate::wasm::compile(session, module),
         _ => crate::native::compile(session, module),
     }
+}
+
+fn optimize_loops(session: &Session, module: &mut Module) -> Step {
+    use pipeline::{CANONICALIZE, CSE, DCE, ESTIMATE_RESOURCES, FIND_KERNELS, FORGET_GLOBALS, LOOPS, OUTLINE_KERNELS};
+    if session.options.remarks {
+        session.run_passes(&[ESTIMATE_RESOURCES], module)?;
+    }
+    if !session.options.parallel {
+        return session.run_passes(&LOOPS, module);
+    }
+    if session.goal == Goal::Object {
+        return refuse("--parallel is not supported for object files: kernels run on the threads of Terrace's runtime");
+    }
+    session.run_passes(&[FIND_KERNELS], module)?;
+    if matches!(session.goal, Goal::Tour | Goal::Stage(Stage::Kernels)) {
+        // The stage shows the kernels before they are vectorised.
+        let mut shown = module.clone();
+        session.run_unseen(&[FORGET_GLOBALS, CANONICALIZE, CSE, DCE, OUTLINE_KERNELS], &mut shown)?;
+        session.show_module(Stage::Kernels, &mut shown)?;
+    }
+    session.run_passes(&[&LOOPS[..], &[OUTLINE_KERNELS]].concat(), module)
 }

@@ -3,7 +3,7 @@
 use crate::c::read_c;
 use crate::fortran::{lower_asr, read_fortran};
 use crate::session::{Session, Step, Stop, refuse};
-use crate::{Goal, Input, Language, Stage, Target};
+use crate::{Goal, Input, Language, Level, Stage, Target};
 use std::sync::Arc;
 use terrace_dialects::key;
 use terrace_ir::Module;
@@ -18,11 +18,12 @@ pub(crate) enum Start {
 }
 
 pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
-    let target = session.options.target;
+    let (target, is_parallel) =
+        (session.options.target, session.options.parallel && session.options.level == Level::O2);
     if let Goal::Stage(stage) = session.goal
-        && !crate::stages(inputs, target).contains(&stage)
+        && !crate::stages(inputs, target, is_parallel).contains(&stage)
     {
-        let known: Vec<&str> = crate::stages(inputs, target).into_iter().map(Stage::name).collect();
+        let known: Vec<&str> = crate::stages(inputs, target, is_parallel).into_iter().map(Stage::name).collect();
         return refuse(format!(
             "for {}, this input has no stage '{}'; it has: {}",
             target.name(),

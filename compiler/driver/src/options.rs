@@ -9,6 +9,10 @@ pub struct Options {
     pub fast_math: bool,
     /// Whether the diagnostics say what was done to each loop, or why not.
     pub remarks: bool,
+    /// Whether independent trips of loops run on several threads. It needs `-O2`.
+    pub parallel: bool,
+    /// A loop stays serial if it takes fewer simple instructions than about this.
+    pub kernel_threshold: u32,
     /// Whether the `asm` stage goes on to the runtime's functions.
     pub runtime_asm: bool,
     /// The function to start with in place of `main`.
@@ -21,6 +25,9 @@ pub struct Options {
 }
 
 impl Options {
+    /// Less work is done before other threads would be of use.
+    pub const KERNEL_THRESHOLD: u32 = 100_000;
+
     pub fn new(target: Target) -> Options {
         Options {
             target,
@@ -28,6 +35,8 @@ impl Options {
             checks: None,
             fast_math: false,
             remarks: false,
+            parallel: false,
+            kernel_threshold: Options::KERNEL_THRESHOLD,
             runtime_asm: false,
             entry: None,
             cpu: None,

@@ -47,7 +47,7 @@ impl Session<'_> {
         pipeline: impl FnOnce(&mut Session) -> Step<Product>,
     ) -> Compilation {
         let ctx = &terrace_dialects::context(options.target);
-        let remarks = if options.remarks { Remarks::wanted() } else { Remarks::default() };
+        let remarks = Remarks::new(options.remarks);
         let mut session = Session {
             ctx,
             options,
@@ -67,7 +67,7 @@ impl Session<'_> {
             }
             Err(Stop::Reported) => None,
         };
-        let diagnostics = [session.diagnostics.as_slice(), &session.remarks.into_diagnostics()].concat();
+        let diagnostics = [session.diagnostics.as_slice(), &session.remarks.diagnostics()].concat();
         Compilation { diagnostics, sources: session.sources, product }
     }
 
@@ -98,9 +98,18 @@ impl Session<'_> {
         self.show(stage, || Ok(terrace_ir::print::print(self.ctx, module, Style::Custom)))
     }
 
+    fn env(&self) -> Env<'_> {
+        let Options { fast_math, kernel_threshold, .. } = *self.options;
+        Env { ctx: self.ctx, sources: &self.sources, fast_math, kernel_threshold, remarks: &self.remarks }
+    }
+
+    /// Runs passes that are no part of the pipeline.
+    pub fn run_unseen(&self, passes: &[Pass], module: &mut Module) -> Step {
+        Ok(passes.chunks(1).try_for_each(|pass| Pass::run_first(pass, false, &self.env(), module).map(drop))?)
+    }
+
     pub fn run_passes(&self, passes: &[Pass], module: &mut Module) -> Step {
-        let env =
-            Env { ctx: self.ctx, sources: &self.sources, fast_math: self.options.fast_math, remarks: &self.remarks };
+        let env = self.env();
         let offer = |name, module: &Module| {
             self.offer(Sight::Pass(name), &|| Some(terrace_ir::print::print(self.ctx, module, Style::Stable)))
         };

@@ -32,6 +32,8 @@ pub struct Env<'a> {
     pub sources: &'a SourceMap,
     /// Whether floating-point arithmetic may be reassociated.
     pub fast_math: bool,
+    /// A loop stays serial if it takes fewer simple instructions than about this.
+    pub kernel_threshold: u32,
     pub remarks: &'a Remarks,
 }
 

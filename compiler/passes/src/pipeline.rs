@@ -33,6 +33,9 @@ passes! {
     ROTATE_LOOPS "rotate-loops" Work::Function(opt::duplicate::rotate_loops), "Moves a loop's test from its top to its bottom.";
     LICM "loop-invariant-code-motion" Work::Function(opt::licm::run), "Moves what does not change out of loops.";
     LIFT_LOOPS "lift-cf-to-scf" Work::Function(loops::lift::run), "Turns counted loops into scf.for, and the branches in them into scf.if.";
+    ESTIMATE_RESOURCES "estimate-resources" Work::Function(loops::estimate::run), "Counts the arithmetic, loads and stores of each loop, in remarks.";
+    FIND_KERNELS "find-kernels" Work::Function(loops::kernels::run), "Cuts loops whose trips are independent into chunks.";
+    OUTLINE_KERNELS "outline-kernels" Work::Module(loops::outline::run), "Makes those chunks functions, which the runtime's threads call.";
     JAM_LOOPS "unroll-and-jam" Work::Function(loops::vectorize::outer), "Runs an inner loop for several trips of the loops around it at once.";
     HOLD_PLACES "promote-updates" Work::Function(loops::vectorize::hold_places), "Keeps a place that a loop updates in a register, behind a test of overlap.";
     VECTORIZE "vectorize" Work::Function(loops::vectorize::innermost), "Runs innermost loops on 128-bit vectors.";
@@ -46,7 +49,7 @@ pub enum Level {
     O2,
 }
 
-/// From `mlir` to `optimized`. `insert_checks` is for input whose front end has made none.
+/// From `mlir` to `optimized`, but for [`LOOPS`]. `insert_checks` is for input whose front end has made none.
 pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
     let mut passes = vec![SYMBOL_DCE, LOWER_AFFINE];
     passes.extend(insert_checks.then_some(INSERT_CHECKS));
@@ -66,23 +69,14 @@ pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
         ]);
         passes.extend([ROTATE_LOOPS, CANONICALIZE, CSE, SIMPLIFY_CFG, REDUNDANT_LOADS, LICM]);
         passes.extend([CANONICALIZE, CSE, REDUNDANT_LOADS, CANONICALIZE, DCE, SIMPLIFY_CFG, LICM, CSE]);
-        passes.extend([
-            LIFT_LOOPS,
-            CANONICALIZE,
-            DCE,
-            JAM_LOOPS,
-            HOLD_PLACES,
-            VECTORIZE,
-            FORGET_GLOBALS,
-            CANONICALIZE,
-            REDUCE_STRENGTH,
-            CANONICALIZE,
-            CSE,
-            DCE,
-        ]);
+        passes.extend([LIFT_LOOPS, CANONICALIZE, DCE]);
     }
     passes
 }
+
+/// What follows at `-O2`, on to `optimized`. Kernels are found before these, and outlined after.
+pub const LOOPS: [Pass; 9] =
+    [JAM_LOOPS, HOLD_PLACES, VECTORIZE, FORGET_GLOBALS, CANONICALIZE, REDUCE_STRENGTH, CANONICALIZE, CSE, DCE];
 
 /// What a function goes through before it can be inlined, and again after others are inlined into it.
 const CLEAN_UP: [Pass; 10] =

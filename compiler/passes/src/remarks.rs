@@ -1,48 +1,108 @@
 //! What the loop passes did to each loop, or why they did not.
 
-use std::sync::{Mutex, PoisonError};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use terrace_source::{Diagnostic, Span};
 
-/// Collects nothing unless it is made by [`Remarks::wanted`].
 #[derive(Default)]
-pub struct Remarks(Option<Mutex<Vec<Remark>>>);
+pub struct Remarks {
+    are_wanted: bool,
+    list: Mutex<Vec<Remark>>,
+}
 
-#[derive(PartialEq, Eq)]
+/// One loop of the source may become several. Of the remarks on them that have the same subject, only those with the
+/// first verdict are kept.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Remark {
-    span: Span,
-    is_done: bool,
+    place: (u32, u32),
+    subject: Subject,
+    verdict: Verdict,
     text: String,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Subject {
+    Threads,
+    Vectors,
+    Resources,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Verdict {
+    DoneIfTestPasses,
+    Done,
+    Missed,
+}
+
 impl Remarks {
-    pub fn wanted() -> Remarks {
-        Remarks(Some(Mutex::default()))
+    /// Estimates and kernels are always collected; the rest only if they are wanted.
+    pub fn new(are_wanted: bool) -> Remarks {
+        Remarks { are_wanted, ..Remarks::default() }
     }
 
-    pub(crate) fn done(&self, span: Span, text: impl FnOnce() -> String) {
-        self.add(span, true, text);
+    pub(crate) fn are_wanted(&self) -> bool {
+        self.are_wanted
     }
 
-    pub(crate) fn missed(&self, span: Span, text: impl FnOnce() -> String) {
-        self.add(span, false, text);
-    }
-
-    fn add(&self, span: Span, is_done: bool, text: impl FnOnce() -> String) {
-        if let Some(list) = self.0.as_ref().filter(|_| span != Span::NONE) {
-            list.lock().unwrap_or_else(PoisonError::into_inner).push(Remark { span, is_done, text: text() });
+    pub(crate) fn vectors(&self, span: Span, outcome: Result<String, String>) {
+        match outcome {
+            _ if !self.are_wanted => {}
+            Ok(text) => self.add(span, Subject::Vectors, Verdict::Done, text),
+            Err(text) => self.add(span, Subject::Vectors, Verdict::Missed, text),
         }
     }
 
-    /// In the order of the source. One loop of the source may have become several; if anything was done to one of
-    /// them, what was not done to the others is left out.
-    pub fn into_diagnostics(self) -> Vec<Diagnostic> {
-        let mut list = self.0.map(|list| list.into_inner().unwrap_or_else(PoisonError::into_inner)).unwrap_or_default();
-        list.sort_by(|first, second| {
-            (first.span.start, !first.is_done, &first.text).cmp(&(second.span.start, !second.is_done, &second.text))
-        });
+    pub(crate) fn kernel(&self, span: Span, is_tested: bool) {
+        let (verdict, condition) =
+            if is_tested { (Verdict::DoneIfTestPasses, " and a test of overlap passes") } else { (Verdict::Done, "") };
+        self.add(span, Subject::Threads, verdict, format!("a parallel kernel, if it has enough work{condition}"));
+    }
+
+    pub(crate) fn serial(&self, span: Span, obstacle: &str) {
+        self.add(span, Subject::Threads, Verdict::Missed, format!("serial, because {obstacle}"));
+    }
+
+    pub(crate) fn estimate(&self, span: Span, text: String) {
+        self.add(span, Subject::Resources, Verdict::Done, text);
+    }
+
+    fn add(&self, span: Span, subject: Subject, verdict: Verdict, text: String) {
+        if span != Span::NONE {
+            self.list().push(Remark { place: (span.start, span.end), subject, verdict, text });
+        }
+    }
+
+    fn list(&self) -> MutexGuard<'_, Vec<Remark>> {
+        self.list.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// In the order of the source.
+    fn settled(&self) -> MutexGuard<'_, Vec<Remark>> {
+        let mut list = self.list();
+        list.sort();
         list.dedup_by(|later, earlier| {
-            later.span.start == earlier.span.start && (!later.is_done || later.text == earlier.text)
+            (later.place, later.subject) == (earlier.place, earlier.subject)
+                && (later.subject != Subject::Vectors || later.verdict == Verdict::Missed || later.text == earlier.text)
         });
-        list.into_iter().map(|remark| Diagnostic::remark(remark.span, remark.text)).collect()
+        list
+    }
+
+    /// The loops that became kernels, each with whether it needs a test of overlap.
+    pub fn kernels(&self) -> Vec<(Span, bool)> {
+        let list = self.settled();
+        let taken =
+            list.iter().filter(|remark| remark.subject == Subject::Threads && remark.verdict != Verdict::Missed);
+        taken.map(|remark| (remark.span(), remark.verdict == Verdict::DoneIfTestPasses)).collect()
+    }
+
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
+        let list = self.settled();
+        let shown = list.iter().filter(|remark| self.are_wanted || remark.subject == Subject::Resources);
+        shown.map(|remark| Diagnostic::remark(remark.span(), &remark.text)).collect()
+    }
+}
+
+impl Remark {
+    fn span(&self) -> Span {
+        Span::new(self.place.0, self.place.1)
     }
 }

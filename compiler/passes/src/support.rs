@@ -82,10 +82,15 @@ impl Support {
             let mut helper = Function::new(b.ctx, symbol, ty, b.span).define(Linkage::Private);
             let params = Values::from(helper.args(helper.block()));
             define(&mut helper, &params);
-            self.known.insert(symbol, Some(ty));
-            self.added.push(helper.finish());
+            self.define(b.ctx, helper.finish());
         }
         self.call(b, name, args, &[result], &[key::PURE])[0]
+    }
+
+    /// Adds a function, whose name nothing else has.
+    pub fn define(&mut self, ctx: &Context, function: Body) {
+        self.known.extend(function.name(ctx).map(|name| (name, Some(function.function_type(ctx)))));
+        self.added.push(function);
     }
 
     /// The address of `text`, ended by a zero byte.

@@ -7,6 +7,8 @@ pub enum Stage {
     Ast,
     Asr,
     Mlir,
+    /// Only where loops are to run in parallel.
+    Kernels,
     Optimized,
     LlvmDialect,
     LlvmIr,
@@ -18,9 +20,9 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 12] = {
+    pub const ALL: [Stage; 13] = {
         use Stage::*;
-        [Preprocessed, Ast, Asr, Mlir, Optimized, LlvmDialect, LlvmIr, WasmSsa, WasmStack, Wat, Clif, Asm]
+        [Preprocessed, Ast, Asr, Mlir, Kernels, Optimized, LlvmDialect, LlvmIr, WasmSsa, WasmStack, Wat, Clif, Asm]
     };
 
     pub fn name(self) -> &'static str {
@@ -29,6 +31,7 @@ impl Stage {
             Stage::Ast => "ast",
             Stage::Asr => "asr",
             Stage::Mlir => "mlir",
+            Stage::Kernels => "kernels",
             Stage::Optimized => "optimized",
             Stage::LlvmDialect => "llvm-dialect",
             Stage::LlvmIr => "llvm-ir",
@@ -48,7 +51,13 @@ impl Stage {
     pub fn is_ir(self) -> bool {
         matches!(
             self,
-            Stage::Asr | Stage::Mlir | Stage::Optimized | Stage::LlvmDialect | Stage::WasmSsa | Stage::WasmStack
+            Stage::Asr
+                | Stage::Mlir
+                | Stage::Kernels
+                | Stage::Optimized
+                | Stage::LlvmDialect
+                | Stage::WasmSsa
+                | Stage::WasmStack
         )
     }
 
@@ -63,7 +72,7 @@ impl Stage {
 }
 
 /// The stages that these inputs go through on the way to `target`.
-pub fn stages(inputs: &[Input], target: Target) -> Vec<Stage> {
+pub fn stages(inputs: &[Input], target: Target, is_parallel: bool) -> Vec<Stage> {
     let of_input = |input: &Input, stage: Stage| match input.language {
         Language::C | Language::TinyC => stage != Stage::Asr,
         Language::Fortran | Language::FixedFortran => stage != Stage::Preprocessed,
@@ -71,6 +80,7 @@ pub fn stages(inputs: &[Input], target: Target) -> Vec<Stage> {
     };
     Stage::ALL
         .into_iter()
+        .filter(|&stage| stage != Stage::Kernels || is_parallel)
         .filter(|&stage| stage.serves(target) && inputs.iter().any(|input| of_input(input, stage)))
         .collect()
 }

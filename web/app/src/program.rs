@@ -77,8 +77,9 @@ impl Program {
             Some(Input { name: file.name.to_string(), text, language })
         };
         let inputs: Vec<Input> = self.files.iter().filter_map(input).collect();
-        let paths =
-            [Target::Wasm32Wasi, Target::X86_64Linux].map(|target| terrace_stages::stages(&inputs, target)).concat();
+        let paths = [Target::Wasm32Wasi, Target::X86_64Linux]
+            .map(|target| terrace_stages::stages(&inputs, target, false))
+            .concat();
         Stage::ALL.into_iter().filter(|stage| paths.contains(stage)).collect()
     }
 

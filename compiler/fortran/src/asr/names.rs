@@ -39,7 +39,7 @@ both_ways! { op_opcode plain_op Op:
 
 both_ways! { action_opcode plain_action Action:
     ASSIGN = [Assign], POINTER_ASSIGN = [PointerAssign], EVALUATE = [Evaluate], IF = [If], WHERE = [Where],
-    SELECT = [Select], DO = [Do], WHILE = [While], BLOCK = [Block], ASSOCIATE = [Associate], RETURN = [Return],
+    SELECT = [Select], DO = [Do], DO_CONCURRENT = [DoConcurrent], WHILE = [While], BLOCK = [Block], ASSOCIATE = [Associate], RETURN = [Return],
     STOP = [Stop { is_error: false }], ERROR_STOP = [Stop { is_error: true }], ALLOCATE = [Allocate],
     DEALLOCATE = [Deallocate],
 }

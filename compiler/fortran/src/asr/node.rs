@@ -124,6 +124,8 @@ pub enum Action {
     Select,
     /// variable, start, end, \[step\]; body
     Do,
+    /// Likewise, with independent trips.
+    DoConcurrent,
     /// condition; body
     While,
     /// variables that live during the body
@@ -169,7 +171,7 @@ impl Action {
     pub fn least_operands(self) -> usize {
         match self {
             Action::Allocate => 5,
-            Action::Do => 4,
+            Action::Do | Action::DoConcurrent => 4,
             Action::Deallocate => 3,
             Action::Assign | Action::PointerAssign | Action::Associate | Action::Stop { .. } | Action::Io(_) => 2,
             Action::Evaluate | Action::If | Action::Where | Action::Select | Action::While => 1,

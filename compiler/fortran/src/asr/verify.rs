@@ -388,7 +388,7 @@ impl Program {
                     && cases.iter().all(is_case)
                     && has_bodies(cases.len())
             }
-            (Action::Do, control @ [_, _, _, _]) => is_loop_control(control),
+            (Action::Do | Action::DoConcurrent, control @ [_, _, _, _]) => is_loop_control(control),
             (Action::While, [condition]) => is_condition(condition),
             (Action::Block, variables) => variables.iter().all(|variable| matches!(variable.op, Op::Variable(_))),
             (Action::Associate, [name, selector]) => {

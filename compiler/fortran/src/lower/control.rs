@@ -8,7 +8,7 @@ use super::variables::Binding;
 use crate::abi;
 use crate::asr::{Action, Base, Expr, Flags, Op, Operator, Stmt, Type};
 use rustc_hash::FxHashSet;
-use terrace_dialects::{Build, Inspect, IntPredicate, arith, scf};
+use terrace_dialects::{Build, Inspect, IntPredicate, arith, key, scf};
 use terrace_ir::{self as ir, Block, Value};
 
 /// A choice among more bodies than this uses `cf`, so that its regions do not nest as deeply.
@@ -33,7 +33,13 @@ impl<'a> Lowerer<'a> {
                     stmt.args.len(),
                 ),
                 Action::Select => self.select_case(stmt),
-                Action::Do => self.do_loop(&stmt.args, is_structured(stmt), |this| this.statements(&stmt.bodies[0])),
+                Action::Do | Action::DoConcurrent => self.do_loop(&stmt.args, is_structured(stmt), |this| {
+                    if stmt.action == Action::DoConcurrent && is_structured(stmt) {
+                        let op = this.b.region_of(this.b.block()).and_then(|region| this.b.owner(region));
+                        this.b.set_attr(op.expect("this is the loop's body"), key::PARALLEL, ir::Attr::UNIT);
+                    }
+                    this.statements(&stmt.bodies[0]);
+                }),
                 Action::While => self.while_loop(stmt),
                 Action::Block | Action::Associate => self.construct(stmt),
                 _ => self.scoped(|this| this.simple_statement(stmt)),

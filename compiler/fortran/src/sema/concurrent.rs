@@ -15,11 +15,11 @@ pub struct Header {
 }
 
 impl Header {
-    fn around(self, mut body: Vec<Stmt>, span: Span) -> Vec<Stmt> {
+    fn around(self, action: Action, mut body: Vec<Stmt>, span: Span) -> Vec<Stmt> {
         if let Some(mask) = self.mask {
             body = vec![Stmt::with_body(Action::If, span, vec![mask], body)];
         }
-        self.controls.into_iter().fold(body, |inner, control| vec![Stmt::with_body(Action::Do, span, control, inner)])
+        self.controls.into_iter().fold(body, |inner, control| vec![Stmt::with_body(action, span, control, inner)])
     }
 
     fn expressions(&mut self) -> impl Iterator<Item = &mut Expr> {
@@ -130,7 +130,7 @@ impl<'a> Analyzer<'a> {
                     vec![Stmt::with_body(Action::Block, span, locals, statements)]
                 })
             })?;
-            Ok(Stmt::with_body(Action::Block, span, indices, header.around(iteration, span)))
+            Ok(Stmt::with_body(Action::Block, span, indices, header.around(Action::DoConcurrent, iteration, span)))
         })
     }
 
@@ -180,7 +180,9 @@ impl<'a> Analyzer<'a> {
                             }
                         }
                         block.bodies[0].extend(
-                            headers.iter().rfold(vec![stmt], |inner, header| header.clone().around(inner, span)),
+                            headers
+                                .iter()
+                                .rfold(vec![stmt], |inner, header| header.clone().around(Action::Do, inner, span)),
                         );
                         nests.push(block);
                     }

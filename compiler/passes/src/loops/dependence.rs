@@ -18,10 +18,12 @@ const ENDLESS: i64 = 1 << 60;
 pub const CARRIED: Obstacle = "one trip may use what another writes";
 
 /// What is to become of the order of trips.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Order {
     /// Each op runs for this many trips, in their order, before the next op runs.
     Lockstep(i64),
+    /// Trips run in any order, or at once.
+    Any,
     /// Nothing: there is one trip. The tests are those that let its inner loop keep places in registers.
     Single,
 }
@@ -85,6 +87,7 @@ impl<'n> Dependences<'n> {
         let [first, second] = [earlier, later].map(|index| &self.nest.accesses[index]);
         let window = match order {
             Order::Lockstep(trips) => (self.nest.depth() == 0).then_some(trips),
+            Order::Any => None,
             Order::Single => {
                 let stays = |access: &Access| {
                     access.is_store && access.address.as_ref().is_some_and(|own| own.inner.is_empty())
@@ -120,7 +123,8 @@ impl<'n> Dependences<'n> {
             return Err(CARRIED);
         }
         // A place that stays put in an inner loop is worth the stricter test, which lets it stay in a register.
-        let may_divide = pair[0] == pair[1] || is_same_array && one.inner.is_empty() == other.inner.is_empty();
+        let may_divide = pair[0] == pair[1]
+            || is_same_array && (order == Order::Any || one.inner.is_empty() == other.inner.is_empty());
         Ok(Some(if may_divide { Test::Divided(pair[0], pair[1]) } else { Test::Apart(pair[0], pair[1]) }))
     }
 
@@ -211,7 +215,7 @@ impl<'n> Dependences<'n> {
         let width = b.binary(arith::SUBI, high, low);
         let trips = b.resize(arith::EXTUI, self.nest.counted.trips, Type::I64);
         let whole = b.binary(arith::MULI, part, trips);
-        for (needed, room) in [(width, part), (whole, period)] {
+        for (needed, room) in [(width, part)].into_iter().chain((!periods.is_empty()).then_some((whole, period))) {
             let fits = b.cmpi(IntPredicate::Ule, needed, room);
             holds = b.binary(arith::ANDI, holds, fits);
         }

@@ -111,6 +111,17 @@ impl Counted {
         b.args(self.block)[0]
     }
 
+    /// Makes the body take its trips to count from `first`.
+    pub fn start_at(&self, b: &mut Builder, first: Value) {
+        let (mut args, intptr) = (Values::from(b.args(self.block)), b.ctx.intptr());
+        let old_trip = std::mem::replace(&mut args[0], b.placeholder(intptr));
+        b.set_args(self.block, &args);
+        b.at_start(self.block);
+        let trip = b.binary(arith::ADDI, args[0], first);
+        b.replace_uses(old_trip, trip);
+        super::ops_in(b, self.op).into_iter().for_each(|op| b.resolve_operands(op));
+    }
+
     /// Whether `value` is made in the loop, at any depth.
     pub fn holds(&self, b: &Builder, value: Value) -> bool {
         std::iter::successors(b.defining_block(value), |&block| b.block_of(b.owner(b.region_of(block)?)?))

@@ -236,6 +236,7 @@ fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candi
     b.set_regions(op, &[region]);
     super::count_unsigned(b, op);
     b.set_attr(op, key::AT_LEAST_ONCE, Attr::UNIT);
+    b.attr(end, key::PARALLEL).inspect(|&given| b.set_attr(op, key::PARALLEL, given));
     b.append_block(region, block);
     let intptr = b.ctx.intptr();
     let args = [&[b.placeholder(intptr)], b.args(block)].concat();

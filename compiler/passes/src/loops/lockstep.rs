@@ -6,7 +6,8 @@ use super::induction::{Carried, Step};
 use super::nest::Access;
 use super::plan::{Mode, Plan, data_operands};
 use super::polynomial::Polynomial;
-use super::{Obstacle, count_unsigned, ops_in};
+use super::reduction::Reduction;
+use super::{Obstacle, count_unsigned};
 use crate::opt::canonicalize::folded;
 use crate::opt::duplicate::copy_op;
 use rustc_hash::FxHashMap;
@@ -63,7 +64,7 @@ pub fn widen(b: &mut Builder, plan: &Plan, width: Width) -> Result<Widened, Obst
     let mut initial: Vec<Value> = serial.iter().map(|carried| carried.initial).collect();
     // Each copy of the body has totals of its own, so that they do not wait for each other.
     for (carried, opcode) in &plan.reductions {
-        let neutral = neutral(b, carried, *opcode);
+        let neutral = Reduction::Binary(*opcode).neutral(b, carried.initial);
         initial.extend(vec![lockstep.splat(b, neutral); (width.groups * width.repeats) as usize]);
     }
     let wide = b.begin_for(zero, rounds, one, &initial);
@@ -119,18 +120,6 @@ fn build_rounds(
     if verdict == 0 { Err(CARRIED) } else { Ok((rounds, false)) }
 }
 
-/// What each lane of a reduction starts with, so that combining it with the scalar total changes nothing.
-pub fn neutral(b: &mut Builder, carried: &Carried, opcode: Opcode) -> Value {
-    let ty = b.ty(carried.arg);
-    match opcode {
-        arith::ADDI | arith::XORI => b.int(ty, 0),
-        arith::MULI => b.int(ty, 1),
-        arith::ADDF => b.float(ty, -0.0),
-        arith::MULF => b.float(ty, 1.0),
-        _ => carried.initial,
-    }
-}
-
 fn lane_position(b: &Builder, lane: i64) -> [(Symbol, Attr); 1] {
     [(key::STATIC_POSITION, b.ctx.ints_attr(Type::I64, &[lane]))]
 }
@@ -155,13 +144,7 @@ fn resume(b: &mut Builder, plan: &Plan, wide: Op, width: Width, serial: &[&Carri
     }
     b.set_operands(counted.op, &operands);
     b.remove_attr(counted.op, key::AT_LEAST_ONCE);
-    let (mut args, intptr) = (Values::from(b.args(counted.block)), b.ctx.intptr());
-    let old_trip = std::mem::replace(&mut args[0], b.placeholder(intptr));
-    b.set_args(counted.block, &args);
-    b.at_start(counted.block);
-    let trip = b.binary(arith::ADDI, args[0], done);
-    b.replace_uses(old_trip, trip);
-    ops_in(b, counted.op).into_iter().for_each(|op| b.resolve_operands(op));
+    counted.start_at(b, done);
 }
 
 impl Lockstep<'_> {
@@ -460,10 +443,7 @@ impl Lockstep<'_> {
         for trip in 0..self.trips() as usize {
             let mut map: FxHashMap<Value, Value> = inputs.iter().map(|(value, parts)| (*value, parts[trip])).collect();
             map.extend(serial.iter().map(|carried| carried.arg).zip(running.iter().copied()));
-            for &op in &ops {
-                b.resolve_operands(op);
-                copy_op(b, op, &mut map);
-            }
+            ops.iter().for_each(|&op| _ = copy_op(b, op, &mut map));
             running.iter_mut().zip(serial).for_each(|(value, carried)| *value = map[&carried.next]);
         }
     }

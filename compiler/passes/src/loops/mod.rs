@@ -3,13 +3,17 @@
 
 mod conditionals;
 mod dependence;
+pub mod estimate;
 mod induction;
+pub mod kernels;
 pub mod lift;
 mod lockstep;
 mod nest;
+pub mod outline;
 mod plan;
 mod polynomial;
 pub mod reduce;
+mod reduction;
 pub mod vectorize;
 
 use terrace_dialects::{Inspect, scf};

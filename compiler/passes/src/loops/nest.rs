@@ -7,6 +7,8 @@ use crate::analysis::alias::{Aliases, Effect, Place};
 use terrace_dialects::{Inspect, key, llvm};
 use terrace_ir::*;
 
+pub const CALLS: Obstacle = "it does I/O, allocates, or calls a procedure that was not inlined";
+
 const MAX_OPS: usize = 600;
 const MAX_ACCESSES: usize = 64;
 
@@ -58,7 +60,7 @@ impl Nest {
                     let address = nest.counted.linear(b, pointer).and_then(|linear| Address::new(b, linear, &loops));
                     nest.accesses.push(Access { op, place, is_store: b.opcode(op) == llvm::STORE, depth, address });
                 }
-                Effect::None | Effect::Call => return Err("it calls a procedure that may have effects"),
+                Effect::None | Effect::Call => return Err(CALLS),
                 Effect::Transfer(..) => return Err("it copies or fills a block of memory"),
                 Effect::Barrier => return Err("it has a volatile access"),
             }

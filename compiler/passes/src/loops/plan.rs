@@ -7,6 +7,7 @@ use super::Obstacle;
 use super::induction::Carried;
 use super::nest::{Access, Nest};
 use super::polynomial::Polynomial;
+use super::reduction::Reduction;
 use crate::Env;
 use crate::analysis::alias::Aliases;
 use crate::legalize::is_simd;
@@ -15,6 +16,8 @@ use crate::opt::dce::may_trap;
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrace_dialects::{Inspect, arith, key, llvm, math, scf};
 use terrace_ir::*;
+
+pub const WAITS: Obstacle = "each trip needs a value from the one before";
 
 pub const VECTOR_BYTES: i64 = 16;
 /// How many trips an inner loop is taken to have.
@@ -134,7 +137,6 @@ impl Plan {
     }
 
     fn check(&self, b: &Builder) -> Result<(), Obstacle> {
-        const WAITS: Obstacle = "each trip needs a value from the one before";
         if self.reductions.iter().any(|sum| self.mode(sum.0.next) == Mode::Serial) {
             return Err(WAITS);
         }
@@ -209,7 +211,7 @@ impl Plan {
     }
 }
 
-fn op_cost(b: &Builder, op: Op) -> f32 {
+pub fn op_cost(b: &Builder, op: Op) -> f32 {
     match b.opcode(op) {
         _ if b.has(op, Traits::CONSTANT) => 0.0,
         arith::DIVF | arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI | math::SQRT => 8.0,
@@ -311,18 +313,13 @@ fn guess_strides(nest: &mut Nest, element_bytes: i64) -> Vec<Polynomial> {
     guesses
 }
 
-/// The op that accumulates into `carried`, if nothing else in the loop sees the running total and order does not matter.
+/// The op that puts totals of `carried` together, if it is a reduction whose order does not matter.
 pub fn reduction(env: &Env, b: &Builder, nest: &Nest, carried: &Carried) -> Option<Opcode> {
-    use arith::*;
-    let op = b
-        .defining_op(carried.next)
-        .filter(|&op| b.block_of(op) == Some(nest.counted.block) && b.operands(op).contains(&carried.arg))?;
-    let uses =
-        |value: Value| nest.ops.iter().flat_map(|user| b.operands(user.0)).filter(|&&operand| operand == value).count();
-    let is_unordered = match b.opcode(op) {
-        ADDI | MULI | ANDI | ORI | XORI | MINSI | MAXSI | MINUI | MAXUI | MINIMUMF | MAXIMUMF => true,
-        ADDF | MULF => env.fast_math || b.small_attr(op, key::FASTMATH) & REASSOC != 0,
-        _ => false,
+    let Reduction::Binary(opcode) = Reduction::of(b, nest, carried).filter(|_| carried.step.is_none())?.0 else {
+        return None;
     };
-    (carried.step.is_none() && is_unordered && uses(carried.arg) == 1 && uses(carried.next) == 1).then(|| b.opcode(op))
+    let is_allowed =
+        |op: Op| b.small_attr(op, key::FASTMATH) & arith::REASSOC != 0 && b.operands(op).contains(&carried.arg);
+    let is_exact = !matches!(opcode, arith::ADDF | arith::MULF | arith::MINNUMF | arith::MAXNUMF);
+    (is_exact || env.fast_math || b.defining_op(carried.next).is_some_and(is_allowed)).then_some(opcode)
 }

@@ -83,6 +83,10 @@ pub fn outer(env: &Env, b: &mut Builder) {
     let Some(aliases) = (!work.is_empty()).then(|| Aliases::new(b)) else { return };
     while let Some(op) = work.pop() {
         let children = inner_loops(b, op);
+        if b.flag(op, key::KERNEL) {
+            work.extend(children);
+            continue;
+        }
         let grandchildren: Vec<Op> = children.iter().flat_map(|&child| inner_loops(b, child)).collect();
         if grandchildren.is_empty() {
             if let Some((plan, width)) = jam_for_inner_loops(env, b, &aliases, op) {
@@ -103,10 +107,7 @@ pub fn outer(env: &Env, b: &mut Builder) {
 }
 
 fn remark(env: &Env, b: &Builder, op: Op, outcome: Result<String, Obstacle>, refusal: &str) {
-    match outcome {
-        Ok(done) => env.remarks.done(b.span(op), || done),
-        Err(obstacle) => env.remarks.missed(b.span(op), || format!("{refusal}, because {obstacle}")),
-    }
+    env.remarks.vectors(b.span(op), outcome.map_err(|obstacle| format!("{refusal}, because {obstacle}")));
 }
 
 fn description(plan: &Plan, width: Width, widened: &Widened, is_outer: bool) -> String {

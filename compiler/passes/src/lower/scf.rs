@@ -104,7 +104,9 @@ fn lower_for(b: &mut Builder, op: Op, operands: &[Value], body: Block, after: Bl
     replace_terminator(b, body, |b, yielded| {
         let next =
             if is_unsigned { b.binary(arith::ADDI, counter, step) } else { b.binary_nsw(arith::ADDI, counter, step) };
-        test(b, next, yielded)
+        let latch = test(b, next, yielded);
+        b.attr(op, key::PARALLEL).inspect(|&given| b.set_attr(latch, key::PARALLEL, given));
+        latch
     });
 }
 

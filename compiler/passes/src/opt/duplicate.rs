@@ -95,16 +95,28 @@ fn duplicate(env: &Env, b: &mut Builder, edges: &[(Block, usize, Block)]) {
     mem2reg::run(env, b);
 }
 
-/// Repeats an op with no regions at the builder's place, with its operands as `map` has them; `map` learns its results.
+/// Repeats an op, whose regions have at most one block, at the builder's place, with its operands as `map` has them; `map` learns its results.
 pub fn copy_op(b: &mut Builder, op: Op, map: &mut FxHashMap<Value, Value>) -> Op {
-    let mapped = |values: &[Value]| -> Values { values.iter().map(|value| *map.get(value).unwrap_or(value)).collect() };
+    let regions = b.regions(op).to_vec();
+    let copy_region = |region: Region| {
+        let Some(&block) = b.blocks(region).first() else { return b.new_region() };
+        let (types, args) = (b.types(b.args(block)), Values::from(b.args(block)));
+        b.region(&types, |b, new_args| {
+            map.extend(args.into_iter().zip(new_args.iter().copied()));
+            b.ops(block).collect::<Vec<Op>>().into_iter().for_each(|inner| _ = copy_op(b, inner, map));
+        })
+    };
+    let regions = regions.into_iter().map(copy_region).collect();
+    let mapped = |values: &[Value]| -> Values {
+        values.iter().map(|&value| b.resolve(value)).map(|value| *map.get(&value).unwrap_or(&value)).collect()
+    };
     let edges = b.edge_list(op).into_iter().map(|(target, args)| (target, mapped(&args))).collect();
     let state = OpState {
         operands: mapped(b.own_operands(op)),
         results: b.types(b.results(op))[..].into(),
         attrs: b.attrs(op).into(),
         edges,
-        regions: Default::default(),
+        regions,
     };
     b.span = b.body.span(op);
     let copy = b.op_from(b.opcode(op), &state);

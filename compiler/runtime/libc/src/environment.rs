@@ -16,7 +16,7 @@ struct Setting {
 static LATEST: Global<*const Setting> = Global::new(null());
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
+pub unsafe extern "C" fn getenv(name: *const c_char) -> *mut c_char {
     let mut setting = *LATEST.get();
     while !setting.is_null() {
         if bytes(setting.add(1).cast()) == bytes(name) {

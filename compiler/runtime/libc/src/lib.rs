@@ -19,6 +19,7 @@ mod folders;
 mod getopt;
 mod global;
 mod heap;
+mod kernels;
 mod locale;
 mod mapping;
 mod math;

@@ -135,7 +135,7 @@ unsafe extern "C" fn strtoul(text: *const u8, end: *mut *const u8, base: c_int) 
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn atoi(text: *const u8) -> c_int {
+pub unsafe extern "C" fn atoi(text: *const u8) -> c_int {
     strtoll(text, null_mut(), 10) as c_int
 }
 

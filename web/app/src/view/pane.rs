@@ -29,6 +29,7 @@ pub fn description(view: View) -> &'static str {
         View::Stage(Stage::Ast) => "The syntax tree",
         View::Stage(Stage::Asr) => "Fortran with every name and type resolved",
         View::Stage(Stage::Mlir) => "The form that all the languages share",
+        View::Stage(Stage::Kernels) => "With independent loops as functions that threads call",
         View::Stage(Stage::Optimized) => "After the shared passes",
         View::Stage(Stage::LlvmDialect) => "What the back ends start from",
         View::Stage(Stage::LlvmIr) => "The same program as text for clang or llc",

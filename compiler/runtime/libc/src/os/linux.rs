@@ -5,6 +5,7 @@ use super::{Lock, NANOSECONDS_PER_SECOND, Status};
 use crate::time::Time;
 use core::arch::{asm, naked_asm};
 use core::ffi::{c_char, c_int};
+use core::sync::atomic::AtomicU32;
 
 /// A system call's number on x86-64 and on AArch64.
 const fn number(x86_64: i64, aarch64: i64) -> i64 {
@@ -23,6 +24,7 @@ const IOCTL: i64 = number(16, 29);
 const MADVISE: i64 = number(28, 233);
 const NANOSLEEP: i64 = number(35, 101);
 const GETPID: i64 = number(39, 172);
+const CLONE: i64 = number(56, 220);
 const FCNTL: i64 = number(72, 25);
 const FSYNC: i64 = number(74, 82);
 const FTRUNCATE: i64 = number(77, 46);
@@ -31,6 +33,8 @@ const FCHMOD: i64 = number(91, 52);
 const FCHOWN: i64 = number(93, 55);
 const GETEUID: i64 = number(107, 175);
 const SIGALTSTACK: i64 = number(131, 132);
+const FUTEX: i64 = number(202, 98);
+const SCHED_GETAFFINITY: i64 = number(204, 123);
 const CLOCK_GETTIME: i64 = number(228, 113);
 const EXIT_GROUP: i64 = number(231, 94);
 const OPENAT: i64 = number(257, 56);
@@ -314,4 +318,41 @@ unsafe extern "C" fn process_id() -> c_int {
 #[unsafe(export_name = "_terrace_linux_random")]
 unsafe extern "C" fn random(data: *mut u8, size: usize) -> i64 {
     call(GETRANDOM, [data as i64, size as i64])
+}
+
+pub unsafe fn usable_cpus() -> usize {
+    let mut mask = [0u64; 16];
+    call(SCHED_GETAFFINITY, [0, size_of_val(&mask) as i64, mask.as_mut_ptr() as i64]);
+    mask.iter().map(|word| word.count_ones() as usize).sum::<usize>().max(1)
+}
+
+/// Starts a thread, if the system allows.
+pub unsafe fn spawn(run: unsafe extern "C" fn(usize) -> !, argument: usize) {
+    /// Kernels have no arrays of their own, and call nothing that recurses.
+    const STACK_SIZE: usize = 1 << 20;
+    /// `CLONE_VM`, `CLONE_FS`, `CLONE_FILES`, `CLONE_SIGHAND`, `CLONE_THREAD` and `CLONE_SYSVSEM`.
+    const SHARE_ALL: i64 = 0x5_0f00;
+    let stack = map(STACK_SIZE);
+    if stack.is_null() {
+        return;
+    }
+    let top = stack.add(STACK_SIZE);
+    #[cfg(target_arch = "x86_64")]
+    asm!("syscall", "test rax, rax", "jnz 2f", "xor ebp, ebp", "mov rdi, r12", "call r13", "2:",
+        inout("rax") CLONE => _, in("rdi") SHARE_ALL, in("rsi") top, in("r12") argument, in("r13") run,
+        out("rcx") _, out("r11") _);
+    #[cfg(target_arch = "aarch64")]
+    asm!("svc 0", "cbnz x0, 2f", "mov x29, xzr", "mov x0, x9", "blr x10", "2:",
+        in("x8") CLONE, inout("x0") SHARE_ALL => _, in("x1") top, in("x9") argument, in("x10") run);
+}
+
+/// Sleeps until woken, unless `word` no longer holds `value`.
+pub unsafe fn sleep_while(word: &AtomicU32, value: u32) {
+    const FUTEX_WAIT_PRIVATE: i64 = 128;
+    call(FUTEX, [word.as_ptr() as i64, FUTEX_WAIT_PRIVATE, value.into()]);
+}
+
+pub unsafe fn wake_all(word: &AtomicU32) {
+    const FUTEX_WAKE_PRIVATE: i64 = 129;
+    call(FUTEX, [word.as_ptr() as i64, FUTEX_WAKE_PRIVATE, i32::MAX.into()]);
 }

@@ -3,6 +3,7 @@
 use super::native::{self, SIGFPE, SIGILL, SIGSEGV};
 use super::{F_GETFL, F_GETLK, Lock, MAP_ANONYMOUS, NANOSECONDS_PER_SECOND, Status};
 use super::{O_ACCMODE, O_APPEND, O_CLOEXEC, O_CREAT, O_EXCL, O_NONBLOCK, O_TRUNC};
+use crate::kernels::Task;
 use crate::time::Time;
 use core::ffi::{c_char, c_int};
 use core::ptr::null_mut;
@@ -31,6 +32,7 @@ lib_system! {
     fn chmod(*const c_char, u32) -> c_int;
     fn clock_gettime(c_int, *mut [i64; 2]) -> c_int;
     fn close(c_int) -> c_int;
+    fn dispatch_apply_f(usize, *mut u8, *mut u8, Task) -> ();
     fn fchmod(c_int, u32) -> c_int;
     fn fchown(c_int, u32, u32) -> c_int;
     fn fcntl(c_int, c_int, usize, usize, usize, usize, usize, usize, usize) -> c_int;
@@ -351,4 +353,11 @@ unsafe extern "C" fn process_id() -> c_int {
 #[unsafe(export_name = "_terrace_macos_random")]
 unsafe extern "C" fn random(data: *mut u8, size: usize) -> i64 {
     checked(system::getentropy(data, size))
+}
+
+#[unsafe(export_name = "_terrace_macos_run_chunks")]
+unsafe extern "C" fn run_chunks(task: Task, context: *mut u8, chunks: usize) {
+    /// The system's own pool of threads.
+    const DISPATCH_APPLY_AUTO: *mut u8 = null_mut();
+    system::dispatch_apply_f(chunks, DISPATCH_APPLY_AUTO, context, task);
 }

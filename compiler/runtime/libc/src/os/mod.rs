@@ -12,6 +12,8 @@ mod linux;
 mod macos;
 #[cfg(not(target_arch = "wasm32"))]
 mod native;
+#[cfg(not(target_arch = "wasm32"))]
+mod pool;
 #[cfg(target_arch = "wasm32")]
 mod wasi;
 

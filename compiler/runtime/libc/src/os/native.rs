@@ -5,6 +5,7 @@
 
 use super::{Lock, Status};
 use crate::global::Global;
+use crate::kernels::Task;
 use crate::process;
 use core::arch::asm;
 use core::ffi::{c_char, c_int};
@@ -66,6 +67,8 @@ os_interface! {
     fn forbid(start: *mut u8, size: usize);
     /// Has [`report_fault`] called, on the given stack, when the program faults.
     fn catch_faults(stack: *mut u8, size: usize);
+    /// Does each chunk once, on any threads, and returns when all are done.
+    fn run_chunks(task: Task, context: *mut u8, chunks: usize);
 }
 
 unsafe extern "C" {

@@ -1,0 +1,53 @@
+//! `--parallel` takes the loops that it should and no others, and changes no result on any target.
+
+mod common;
+
+use common::{Scratch, project_file, run_on};
+
+const EAGERLY: [&str; 3] = ["--parallel", "--kernel-threshold", "1"];
+
+#[test]
+fn each_marked_loop_is_taken_or_left() {
+    let path = project_file("tests/kernels/loops.f90");
+    let output = Scratch::new().attempt("terrace", &[&["check", "--remarks", &path], &EAGERLY[..]].concat());
+    let rendered = String::from_utf8(output.stderr).unwrap();
+    let lines: Vec<&str> = rendered.lines().collect();
+    for (number, line) in (1..).zip(std::fs::read_to_string(&path).unwrap().lines()) {
+        let wanted: &[&str] = match line.split_once(" ! ").map(|(_, mark)| mark) {
+            Some("kernel") => &["a parallel kernel"],
+            Some("serial") => &["serial, because"],
+            Some("tested") => &["serial, because", "a parallel kernel, if it has enough work and a test"],
+            _ => continue,
+        };
+        let remarks = lines.windows(2).filter(|pair| pair[1].contains(&format!("loops.f90:{number}:")));
+        let remarks: Vec<&str> = remarks.map(|pair| pair[0]).collect();
+        assert!(
+            remarks.iter().any(|remark| wanted.iter().any(|text| remark.contains(text))),
+            "line {number}: {remarks:?}"
+        );
+    }
+}
+
+#[test]
+fn results_are_the_serial_ones() {
+    let (scratch, path) = (Scratch::new(), project_file("tests/kernels/loops.f90"));
+    let expected = std::fs::read_to_string(project_file("tests/kernels/loops.expected")).unwrap();
+    for target in ["wasm32-wasi", "x86_64-macos", "aarch64-macos", "aarch64-linux", "x86_64-linux"] {
+        scratch.terrace(&[&["build", &path, "--target", target, "-o", "program"], &EAGERLY[..]].concat());
+        assert_eq!(run_on(&scratch, target, "program"), expected, "on {target}");
+    }
+    scratch.write("stage.mlir", &scratch.terrace(&[&["emit", "kernels", &path], &EAGERLY[..]].concat()));
+    scratch.run("mlir-opt-19", &["stage.mlir", "-o", "upstream.mlir"]);
+    assert_eq!(scratch.terrace(&["run", "stage.mlir"]), expected, "from the kernels stage");
+}
+
+#[test]
+fn a_sum_does_not_depend_on_the_number_of_threads() {
+    let scratch = Scratch::new();
+    let program = "s = 0\ndo k = 1, 300\ndo i = 1, 50000\ns = s + sqrt(1.0*i)\nend do\ns = s/4096\nend do\nprint '(z8)', s\nend\n";
+    scratch.write("sum.f90", program);
+    scratch.terrace(&["build", "sum.f90", "--parallel", "-o", "parallel"]);
+    let printed = ["1", "2", "7"].map(|count| scratch.run("env", &[&format!("TERRACE_THREADS={count}"), "./parallel"]));
+    assert_eq!([&printed[0]; 3], printed.each_ref());
+    assert_ne!(printed[0], scratch.terrace(&["run", "sum.f90", "-O2"]), "the sum was not taken in chunks");
+}
