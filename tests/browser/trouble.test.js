@@ -86,12 +86,12 @@ test("the deepest nesting that is allowed fits the browser's stack, and deeper i
 
 const DEEP = {
   fortran: [
-    [199, (depth) => `k = 1\nprint '(i0)', ${"k * (".repeat(depth - 1)}1${")".repeat(depth - 1)}\nend`],
+    [99, (depth) => `k = 1\nprint '(i0)', ${"k * (".repeat(depth - 1)}1${")".repeat(depth - 1)}\nend`],
     [195, (depth) => `k = 1\n${"do i = 1, k\nend do\nif (k > 0) then\n".repeat(depth)}print '(i0)', k\n${"end if\n".repeat(depth)}end`],
     [1999, (depth) => `integer :: k(2) = 0\nprint '(i0)', maxval(1${" + k".repeat(depth)})\nend`],
     [1999, (depth) => `character(0) :: k\nprint '(a)', '1'${" // k".repeat(depth)}\nend`],
   ],
-  mlir: [[990, (depth) => `func.func @main() {\n%t = arith.constant 1 : i1\n${"scf.if %t {\n".repeat(depth)}vector.print %t : i1\n${"}\n".repeat(depth)}return\n}`]],
+  mlir: [[395, (depth) => `func.func @main() {\n%t = arith.constant 1 : i1\n${"scf.if %t {\n".repeat(depth)}vector.print %t : i1\n${"}\n".repeat(depth)}return\n}`]],
 };
 
 for (const [lang, programs] of Object.entries(DEEP)) {

@@ -124,6 +124,9 @@ pub struct Settings {
     /// The MLIR function to start with, in place of main
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// Let a lifted WebAssembly module use this folder
+    #[arg(long = "dir", value_name = "HOST[::GUEST]")]
+    folders: Vec<String>,
     /// Look here for included files
     #[arg(short = 'I', value_name = "DIR")]
     include_dirs: Vec<String>,
@@ -161,6 +164,7 @@ impl Settings {
             kernel_threshold: self.kernel_threshold,
             entry: self.entry.clone(),
             cpu: self.cpu.clone(),
+            folders: self.folders.clone(),
             include_dirs: self.include_dirs.clone(),
             defines: self.defines.clone(),
             ..Options::new(self.target.unwrap_or_else(host_target))

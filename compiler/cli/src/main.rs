@@ -93,7 +93,11 @@ fn read_input(path: &Path, language: Option<Language>) -> Result<Input, Failure>
     let language = language
         .or(Language::of_file(&name))
         .ok_or_else(|| format!("cannot tell the language of {name} from its extension: name it with -x"))?;
-    Ok(Input { name, text: String::from_utf8_lossy(&bytes).into_owned(), language })
+    let text = match language {
+        Language::Wasm => bytes.into_iter().map(char::from).collect(),
+        _ => String::from_utf8_lossy(&bytes).into_owned(),
+    };
+    Ok(Input { name, text, language })
 }
 
 fn read_inputs(program: &Program) -> Result<Vec<Input>, Failure> {

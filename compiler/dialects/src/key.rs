@@ -126,11 +126,15 @@ keys! {
     LANES "lanes"
     LOCAL "local"
     LOCALS "locals"
+    MAXIMUM "maximum"
     OFFSET "offset"
     OFFSETS "offsets"
     REFERENTS "referents"
     RESULT "result"
     SHAPE "shape"
     SIZE "size"
+    /// On a function or an indirect call whose type has references: that type in WebAssembly's text.
+    SIGNATURE "signature"
     STORED "stored"
+    TABLE "table"
 }

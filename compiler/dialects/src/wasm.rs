@@ -81,6 +81,19 @@ pub(crate) const STATIC_DATA: OpDef = op(&[], &[]).syntax("$sym_name attrs").ver
     allowed(key::ADDENDS, AttrForm::Ints),
 ]);
 
+pub(crate) const LOCAL: AttrDef = required(key::LOCAL, AttrForm::Int);
+pub(crate) const REFERENTS: AttrDef = allowed(key::REFERENTS, AttrForm::Any);
+
+const ITEM: OpDef = op(&[], &[]).syntax("$sym_name attrs").verify(verify_top_level);
+pub(crate) const LIMITED: OpDef =
+    ITEM.attrs(&[NAME, required(key::SIZE, AttrForm::Int), allowed(key::MAXIMUM, AttrForm::Int)]);
+pub(crate) const VARIABLE: OpDef = ITEM.attrs(&[NAME, NUMBER]).verify(|verifier, op| {
+    let is_function = verifier.body.symbol_attr(verifier.ctx, op, key::VALUE).is_some();
+    if is_function { Ok(()) } else { verify_number(verifier, op) }
+});
+pub(crate) const BYTES: OpDef = ITEM.attrs(&[NAME, required(key::VALUE, AttrForm::Str), OFFSET]);
+pub(crate) const LIST: OpDef = ITEM.attrs(&[NAME, REFERENTS, OFFSET]);
+
 /// Declares a dialect of the shared instructions, then its own. The names of definitions are the caller's constants.
 macro_rules! wasm_dialect {
     ($id:literal $name:literal; $($own:tt)*) => {
@@ -166,6 +179,70 @@ macro_rules! wasm_dialect {
             EXTRACT_LANE "extract_lane" LANE_READ, "The number in one lane; a narrow one is widened with zeros.";
             REPLACE_LANE "replace_lane" LANE_WRITE, "A vector with one lane replaced.";
             SHUFFLE "shuffle" SHUFFLING, "Picks 16 of the 32 bytes of two vectors.";
+            LOCAL_GET "local_get" READ_LOCAL, "Reads a local. The parameters are the first locals.";
+            LOCAL_SET "local_set" WRITE_LOCAL, "Writes a local.";
+
+            // Only a lifted module has the rest.
+            MEMORY "memory" crate::wasm::LIMITED, "Linear memory, in pages of 64 KiB.";
+            TABLE "table" crate::wasm::LIMITED, "A table of references.";
+            GLOBAL "global" crate::wasm::VARIABLE, "A global, which starts as a number or a function.";
+            SEGMENT "segment" crate::wasm::BYTES, "Bytes for memory. With an offset, they are put there at the start.";
+            ELEMENTS "elements" crate::wasm::LIST, "References for a table. With an offset, they are put there at the start.";
+            START "start" crate::wasm::LIST, "The functions that the program runs, in order.";
+            GLOBAL_GET "global_get" READ_NAMED, "Reads a global.";
+            GLOBAL_SET "global_set" WRITE_NAMED, "Writes a global.";
+            REF_FUNC "ref_func" READ_NAMED, "A reference to a function.";
+            LOAD8_S "load8_s" READ, "Reads a byte, and widens it with its sign.";
+            LOAD16_S "load16_s" READ, "Reads two bytes, and widens them with their sign.";
+            MEMORY_SIZE "memory_size" SERVICE, "The number of pages.";
+            MEMORY_GROW "memory_grow" SERVICE, "Adds pages, and gives the old number, or -1.";
+            MEMORY_COPY "memory_copy" SERVICE, "Copies bytes.";
+            MEMORY_FILL "memory_fill" SERVICE, "Fills bytes.";
+            MEMORY_INIT "memory_init" SERVICE, "Copies bytes from a segment.";
+            DATA_DROP "data_drop" SERVICE, "Empties a segment.";
+            TABLE_SIZE "table_size" SERVICE, "The number of entries.";
+            TABLE_GROW "table_grow" SERVICE, "Adds entries, and gives the old number, or -1.";
+            TABLE_GET "table_get" SERVICE, "Reads an entry.";
+            TABLE_SET "table_set" SERVICE, "Writes an entry.";
+            TABLE_FILL "table_fill" SERVICE, "Fills entries.";
+            TABLE_COPY "table_copy" SERVICE, "Copies entries.";
+            TABLE_INIT "table_init" SERVICE, "Copies entries from a list of elements.";
+            ELEM_DROP "elem_drop" SERVICE, "Empties a list of elements.";
+            ROTR "rotr" BINARY, "Rotates right.";
+            EXTEND32_S "extend32_s" UNARY, "Widens the low four bytes, copying their sign bit.";
+            TRUNC_S "trunc_s" CHECKED_CONVERSION, "Converts a float to the signed integer toward zero, or traps.";
+            TRUNC_U "trunc_u" CHECKED_CONVERSION, "Converts a float to the unsigned integer toward zero, or traps.";
+            NOT "not" UNARY, "Flips every bit.";
+            ANDNOT "andnot" BINARY, "The bits of the first that the second lacks.";
+            ANY_TRUE "any_true" TEST, "1 if any bit is set, else 0.";
+            ALL_TRUE "all_true" TEST, "1 if no lane is zero, else 0.";
+            BITMASK "bitmask" TEST, "The sign bit of each lane.";
+            SWIZZLE "swizzle" BINARY, "The bytes of the first at the indices in the second.";
+            EXTRACT_LANE_S "extract_lane_s" LANE_READ, "The number in one lane, widened with its sign.";
+            PMIN "pmin" BINARY, "The second if it is less, else the first.";
+            PMAX "pmax" BINARY, "The second if it is greater, else the first.";
+            AVGR_U "avgr_u" BINARY, "The mean of unsigned lanes, rounded up.";
+            Q15MULR_SAT_S "q15mulr_sat_s" BINARY, "Multiplies fractions of 15 bits, rounding and saturating.";
+            PROMOTE_LOW "promote_low" CONVERSION, "Widens the low two floats.";
+            DOT_S "dot_s" JOINING, "Multiplies signed lanes, and adds neighbouring products.";
+            ADD_SAT_S "add_sat_s" BINARY, "Adds signed lanes, saturating.";
+            ADD_SAT_U "add_sat_u" BINARY, "Adds unsigned lanes, saturating.";
+            SUB_SAT_S "sub_sat_s" BINARY, "Subtracts signed lanes, saturating.";
+            SUB_SAT_U "sub_sat_u" BINARY, "Subtracts unsigned lanes, saturating.";
+            NARROW_S "narrow_s" JOINING, "Packs two vectors into signed lanes of half the width, saturating.";
+            NARROW_U "narrow_u" JOINING, "Packs two vectors into unsigned lanes of half the width, saturating.";
+            EXTEND_LOW_S "extend_low_s" CONVERSION, "Widens the low half of the signed lanes.";
+            EXTEND_LOW_U "extend_low_u" CONVERSION, "Widens the low half of the unsigned lanes.";
+            EXTEND_HIGH_S "extend_high_s" CONVERSION, "Widens the high half of the signed lanes.";
+            EXTEND_HIGH_U "extend_high_u" CONVERSION, "Widens the high half of the unsigned lanes.";
+            EXTMUL_LOW_S "extmul_low_s" JOINING, "Widens and multiplies the low half of the signed lanes.";
+            EXTMUL_LOW_U "extmul_low_u" JOINING, "Widens and multiplies the low half of the unsigned lanes.";
+            EXTMUL_HIGH_S "extmul_high_s" JOINING, "Widens and multiplies the high half of the signed lanes.";
+            EXTMUL_HIGH_U "extmul_high_u" JOINING, "Widens and multiplies the high half of the unsigned lanes.";
+            EXTADD_PAIRWISE_S "extadd_pairwise_s" CONVERSION, "Widens and adds neighbouring signed lanes.";
+            EXTADD_PAIRWISE_U "extadd_pairwise_u" CONVERSION, "Widens and adds neighbouring unsigned lanes.";
+            CONVERT_LOW_S "convert_low_s" CONVERSION, "Converts the low two signed lanes to floats.";
+            CONVERT_LOW_U "convert_low_u" CONVERSION, "Converts the low two unsigned lanes to floats.";
             $($own)*
         }
     };

@@ -78,6 +78,17 @@ const LANE_WRITE: OpDef =
     pure(&[one("vector", T), one("element", U)], &[one("result", T)], "%vector[$lane], %element attrs : T, U")
         .attrs(&[wasm::LANE]);
 const SHUFFLING: OpDef = BINARY.attrs(&[wasm::LANES]).syntax("%lhs, %rhs [$lanes] attrs : T");
+const CHECKED_CONVERSION: OpDef = CONVERSION.with(Traits::MAY_TRAP);
+const JOINING: OpDef = COMPARISON;
+const READ_LOCAL: OpDef = op(&[], &[one("value", In(VALUE))])
+    .with(Traits::READS)
+    .attrs(&[wasm::LOCAL])
+    .syntax("$local attrs : type(results)");
+const WRITE_LOCAL: OpDef =
+    op(&[one("value", In(VALUE))], &[]).attrs(&[wasm::LOCAL]).syntax("$local, %value attrs : type(%value)");
+const READ_NAMED: OpDef = READ_LOCAL.attrs(&[wasm::GLOBAL_NAME]).syntax("$global_name attrs : type(results)");
+const WRITE_NAMED: OpDef = WRITE_LOCAL.attrs(&[wasm::GLOBAL_NAME]).syntax("$global_name, %value attrs : type(%value)");
+const SERVICE: OpDef = op(VALUES, VALUES).attrs(&[wasm::REFERENTS]).syntax("(%values) attrs : functype");
 
 wasm_dialect! { 11 "wasmssa";
     BLOCK "block" op(&[], VALUES).any_regions().attrs(LABEL).custom(parse_block, print_block).verify(verify_block),

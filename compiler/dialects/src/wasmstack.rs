@@ -23,7 +23,7 @@ const SHAPE: AttrDef = shape(key::SHAPE);
 const RESULT: AttrDef = shape(key::RESULT);
 const PLAIN: OpDef = instruction(&[], "attrs");
 const TYPED: OpDef = instruction(&[SHAPE], "$shape attrs");
-const ON_LOCAL: OpDef = instruction(&[required(key::LOCAL, AttrForm::Int)], "$local attrs");
+const ON_LOCAL: OpDef = instruction(&[wasm::LOCAL], "$local attrs");
 const BRANCH: OpDef = instruction(&[required(key::DEPTH, AttrForm::Int)], "$depth attrs");
 
 const FUNCTION: OpDef = op(&[], &[])
@@ -55,18 +55,29 @@ const CONVERSION: OpDef = instruction(&[SHAPE, RESULT], "$shape to $result attrs
 const LANE_READ: OpDef = instruction(&[SHAPE, wasm::LANE], "$shape $lane attrs");
 const LANE_WRITE: OpDef = LANE_READ;
 const SHUFFLING: OpDef = instruction(&[wasm::LANES], "$lanes attrs");
+const CHECKED_CONVERSION: OpDef = CONVERSION;
+const JOINING: OpDef = CONVERSION;
+const READ_LOCAL: OpDef = ON_LOCAL;
+const WRITE_LOCAL: OpDef = ON_LOCAL;
+const READ_NAMED: OpDef = instruction(&[wasm::GLOBAL_NAME], "$global_name attrs");
+const WRITE_NAMED: OpDef = READ_NAMED;
+const SERVICE: OpDef = instruction(&[wasm::REFERENTS], "attrs");
+/// In a lifted module, it may take and give values.
+const OPENING: OpDef = instruction(&[allowed(key::FUNCTION_TYPE, AttrForm::Type)], "attrs").verify(|verifier, op| {
+    let ty = verifier.body.attr(op, key::FUNCTION_TYPE).and_then(|ty| verifier.ctx.as_type(ty));
+    ty.map_or(Ok(()), |ty| wasm::verify_signature(verifier.ctx, ty))
+});
 
 wasm_dialect! { 12 "wasmstack";
-    BLOCK "block" PLAIN, "Opens a block: a branch to it goes to its end.";
-    LOOP "loop" PLAIN, "Opens a loop: a branch to it goes to its start.";
-    IF "if" PLAIN, "Opens a block that runs if the value taken from the stack is not zero.";
+    BLOCK "block" OPENING, "Opens a block: a branch to it goes to its end.";
+    LOOP "loop" OPENING, "Opens a loop: a branch to it goes to its start.";
+    IF "if" OPENING, "Opens a block that runs if the value taken from the stack is not zero.";
     BR "br" BRANCH, "Goes to an open block or loop; the innermost is 0.";
     BR_IF "br_if" BRANCH, "Likewise, if the value taken from the stack is not zero.";
     BR_TABLE "br_table" instruction(&[required(key::DEPTHS, AttrForm::Ints)], "$depths attrs"), "Goes to the one that the value taken from the stack picks, or to the last.";
+    ELSE "else" PLAIN, "Starts what runs if that value is zero. Only a lifted module has it.";
     END "end" PLAIN, "Closes the innermost block or loop.";
     DROP "drop" PLAIN, "Discards a value.";
-    LOCAL_GET "local_get" ON_LOCAL, "Pushes a local. The parameters are the first locals.";
-    LOCAL_SET "local_set" ON_LOCAL, "Pops a value into a local.";
     LOCAL_TEE "local_tee" ON_LOCAL, "Copies the top of the stack into a local.";
 }
 

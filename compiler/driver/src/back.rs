@@ -18,6 +18,12 @@ pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input])
     }
     session.show_module(Stage::Optimized, &mut module)?;
     session.run_passes(pipeline::lower(options.level), &mut module)?;
+    generate(session, module)
+}
+
+/// From the `llvm-dialect` stage on.
+pub(crate) fn generate(session: &mut Session, mut module: Module) -> Step<Product> {
+    let (ctx, options) = (session.ctx, session.options);
     session.show_module(Stage::LlvmDialect, &mut module)?;
     if session.goal == Goal::Graphs {
         return Ok(Product::Graphs(crate::explore::graphs(ctx, &module)));

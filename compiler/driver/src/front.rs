@@ -17,7 +17,7 @@ pub(crate) enum Start {
     Wasm(Module),
 }
 
-pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
+pub(crate) fn require_stage(session: &Session, inputs: &[Input]) -> Step {
     let (target, is_parallel) =
         (session.options.target, session.options.parallel && session.options.level == Level::O2);
     if let Goal::Stage(stage) = session.goal
@@ -31,6 +31,11 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
             known.join(", ")
         ));
     }
+    Ok(())
+}
+
+pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
+    let target = session.options.target;
     let files: Vec<(Arc<SourceFile>, Language)> =
         inputs.iter().map(|input| (session.sources.add(&input.name, &input.text), input.language)).collect();
     let (fortran, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, language)| language.is_fortran());

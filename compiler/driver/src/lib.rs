@@ -6,6 +6,7 @@ mod c;
 mod explore;
 mod fortran;
 mod front;
+mod lift;
 mod native;
 mod options;
 mod session;
@@ -75,10 +76,21 @@ pub struct Compilation {
 }
 
 pub fn compile(inputs: &[Input], options: &Options, goal: Goal, host: &dyn Host) -> Compilation {
+    if let Some(input) = inputs.iter().find(|input| input.is_lifted()) {
+        // A module's producer has chosen how far to optimise it, so at either level it gets Cranelift's best.
+        return Session::run(&Options { level: Level::O2, ..options.clone() }, goal, host, |session| {
+            front::require_stage(session, inputs)?;
+            if inputs.len() > 1 {
+                return session::refuse(format!("{} is a whole program: give it alone", input.name));
+            }
+            lift::compile(session, input)
+        });
+    }
     Session::run(options, goal, host, |session| {
+        front::require_stage(session, inputs)?;
         let module = match front::read(session, inputs)? {
             front::Start::Mlir(module) => module,
-            front::Start::Wasm(module) => return wasm::resume(session, module),
+            front::Start::Wasm(module) => return wasm::resume(session, module, true),
         };
         back::lower(session, module, inputs)
     })

@@ -19,6 +19,8 @@ pub struct Options {
     pub entry: Option<String>,
     /// The oldest CPU to run on, such as `x86-64-v3`.
     pub cpu: Option<String>,
+    /// Those that a lifted WebAssembly module may use. Each is `HOST`, or `HOST::GUEST` to give it another name.
+    pub folders: Vec<String>,
     pub include_dirs: Vec<String>,
     /// Each is `NAME` or `NAME=VALUE`.
     pub defines: Vec<String>,
@@ -40,6 +42,7 @@ impl Options {
             runtime_asm: false,
             entry: None,
             cpu: None,
+            folders: Vec::new(),
             include_dirs: Vec::new(),
             defines: Vec::new(),
         }

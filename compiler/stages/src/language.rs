@@ -7,11 +7,22 @@ pub enum Language {
     TinyC,
     /// MLIR text, at any stage from `asr` to `wasmstack`.
     Mlir,
+    /// WebAssembly's text format.
+    Wat,
+    /// Its binary format. Each character of an [`Input`]'s text stands for one byte.
+    Wasm,
 }
 
 impl Language {
-    pub const ALL: [Language; 5] =
-        [Language::Fortran, Language::FixedFortran, Language::C, Language::TinyC, Language::Mlir];
+    pub const ALL: [Language; 7] = [
+        Language::Fortran,
+        Language::FixedFortran,
+        Language::C,
+        Language::TinyC,
+        Language::Mlir,
+        Language::Wat,
+        Language::Wasm,
+    ];
 
     /// The name that `-x` takes.
     pub fn name(self) -> &'static str {
@@ -21,6 +32,8 @@ impl Language {
             Language::C => "c",
             Language::TinyC => "tinyc",
             Language::Mlir => "mlir",
+            Language::Wat => "wat",
+            Language::Wasm => "wasm",
         }
     }
 
@@ -36,6 +49,8 @@ impl Language {
             Language::C => &["c", "i"],
             Language::TinyC => &["tc"],
             Language::Mlir => &["mlir"],
+            Language::Wat => &["wat"],
+            Language::Wasm => &["wasm"],
         }
     }
 
@@ -56,4 +71,15 @@ pub struct Input {
     pub name: String,
     pub text: String,
     pub language: Language,
+}
+
+impl Input {
+    /// Whether it is a whole WebAssembly module, or one that is partly lifted, which always declares its memory.
+    pub fn is_lifted(&self) -> bool {
+        let declares_memory = || ["wasmstack.memory @", "wasmssa.memory @"].iter().any(|op| self.text.contains(op));
+        match self.language {
+            Language::Mlir => crate::first_stage(&self.text) >= crate::Stage::WasmSsa && declares_memory(),
+            language => matches!(language, Language::Wat | Language::Wasm),
+        }
+    }
 }

@@ -73,16 +73,28 @@ impl Stage {
 
 /// The stages that these inputs go through on the way to `target`.
 pub fn stages(inputs: &[Input], target: Target, is_parallel: bool) -> Vec<Stage> {
+    if let Some(input) = inputs.iter().find(|input| input.is_lifted()) {
+        return lifting_stages(input, target);
+    }
     let of_input = |input: &Input, stage: Stage| match input.language {
         Language::C | Language::TinyC => stage != Stage::Asr,
         Language::Fortran | Language::FixedFortran => stage != Stage::Preprocessed,
         Language::Mlir => stage >= first_stage(&input.text),
+        Language::Wat | Language::Wasm => false,
     };
     Stage::ALL
         .into_iter()
         .filter(|&stage| stage != Stage::Kernels || is_parallel)
         .filter(|&stage| stage.serves(target) && inputs.iter().any(|input| of_input(input, stage)))
         .collect()
+}
+
+/// Lifting takes the Wasm back end's stages in reverse.
+fn lifting_stages(input: &Input, target: Target) -> Vec<Stage> {
+    use Stage::*;
+    let first = if input.language == Language::Mlir { first_stage(&input.text) } else { Wat };
+    let stages = [Wat, WasmStack, WasmSsa, LlvmDialect, LlvmIr, Clif, Asm].into_iter().skip_while(|&it| it != first);
+    stages.filter(|&stage| target != Target::Wasm32Wasi || stage == Wat).collect()
 }
 
 /// The stage that MLIR text is at, going by the dialect of its first op.

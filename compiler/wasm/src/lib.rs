@@ -58,6 +58,11 @@ fn tidy(ctx: &Context, mut body: Body) -> Body {
 pub fn to_wasmstack(ctx: &Context, module: Module) -> Result<Module, Diagnostic> {
     let convert = |body: Body| {
         require_dialect(ctx, &body, [wasmssa::FUNC, wasmssa::DATA])?;
+        if let Some(op) =
+            body.all_ops().into_iter().find(|&op| matches!(body.opcode(op), wasmssa::LOCAL_GET | wasmssa::LOCAL_SET))
+        {
+            return Err(Diagnostic::error(body.span(op), "only a lifted module has locals at this stage"));
+        }
         let (mut flat, listed) = stackify(ctx, &body)?;
         if let Some(listed) = listed {
             Builder::edit(ctx, &mut flat, |b| {
@@ -77,7 +82,7 @@ pub fn build(ctx: &Context, module: &Module, runtime: [&[u8]; 2]) -> Result<Vec<
 
 /// The `wat` stage: the linked module, with the program's functions before the runtime's. It needs no `main`.
 pub fn wat(ctx: &Context, module: &Module, runtime: [&[u8]; 2]) -> Result<Listing, Diagnostic> {
-    let linked = link_checked(ctx, module, runtime, Purpose::Listing)?;
+    let linked = link_flat(ctx, module, runtime, Purpose::Listing)?;
     let mut text = String::new();
     let unprintable = |error| Diagnostic::error(Span::NONE, format!("invalid WebAssembly: {error}"));
     let lines = wasmprinter::Config::new().offsets_and_lines(&linked.bytes, &mut text).map_err(unprintable)?;
@@ -90,8 +95,7 @@ pub fn check(ctx: &Context, module: &Module, runtime: [&[u8]; 2]) -> Result<(), 
     link_checked(ctx, module, runtime, Purpose::Listing).map(drop)
 }
 
-/// Links a `wasmstack` module, which may have been written by hand, and checks the types on its stack.
-fn link_checked(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Purpose) -> Result<Linked, Diagnostic> {
+fn link_flat(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Purpose) -> Result<Linked, Diagnostic> {
     let encode = |body: &Body| {
         require_dialect(ctx, body, [wasmstack::FUNC, wasmstack::DATA])?;
         let header =
@@ -104,7 +108,12 @@ fn link_checked(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Pu
         Ok(Encoded { header, code: code.transpose()? })
     };
     let items = module.items.iter().map(encode).collect::<Result<Vec<_>, Diagnostic>>()?;
-    let linked = link(ctx, module, &items, runtime, purpose)?;
+    link(ctx, module, &items, runtime, purpose)
+}
+
+/// Links a `wasmstack` module, which may have been written by hand, and checks the types on its stack.
+fn link_checked(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Purpose) -> Result<Linked, Diagnostic> {
+    let linked = link_flat(ctx, module, runtime, purpose)?;
     match wasmparser::validate(&linked.bytes) {
         Ok(_) => Ok(linked),
         Err(error) => {

@@ -30,7 +30,8 @@ pub const PARTS: &[Part] = &[
         ],
     },
     Part { name: "native", patterns: &["terrace_native::", "terrace_driver::native::"] },
-    Part { name: "wasm", patterns: &["wasmparser::validator::"] },
+    Part { name: "wat", patterns: &["terrace_lift::text::assemble", "wast::"] },
+    Part { name: "wasm", patterns: &["terrace_lift::", "terrace_driver::lift::", "wasmparser::validator::"] },
     Part {
         name: "reports",
         patterns: &["annotate_snippets::", "similar::", "rustc_demangle::", "terrace_web_worker::layout"],

@@ -20,7 +20,8 @@ use terrace_source::{Diagnostic, SourceFile, Span};
 pub type Parsed<T> = Result<T, Box<Diagnostic>>;
 
 /// How deeply regions, types, attributes and affine expressions may nest.
-pub const MAX_NESTING: u32 = 1000;
+/// A browser gives the compiler far less stack than the command line has.
+pub const MAX_NESTING: u32 = if cfg!(target_os = "unknown") { 400 } else { 1000 };
 
 pub fn parse(ctx: &Context, file: &SourceFile) -> Result<Module, Diagnostic> {
     parse_range(ctx, file, 0..file.text.len())

@@ -11,6 +11,7 @@ use smallvec::SmallVec;
 use terrace_dialects::{Inspect, key};
 use terrace_ir::{Attr, Body, Cpu, EntityRef, Op, Symbol, Target, Type};
 use terrace_passes::LlvmModule;
+use terrace_passes::machine::INSTRUCTION_PREFIX;
 use terrace_source::Diagnostic;
 
 /// The registers that AArch64 passes integer arguments in.
@@ -100,9 +101,33 @@ impl Translator<'_> {
         self.helper(name, &args, types::I64);
     }
 
+    /// A call that stands for one instruction, which `name` starts with.
+    fn instruction(&mut self, op: Op, name: &str) -> Option<clif::Value> {
+        use clif::instructions::InstructionFormat::{Binary, Ternary, Unary};
+        let (opcode, result): (clif::Opcode, _) =
+            (name.split('.').next()?.parse().ok()?, self.body.results(op).next()?);
+        let args: Arguments = self.body.operands(op).iter().map(|&arg| self.value(arg)).collect();
+        let ty = match opcode.constraints().use_typevar_operand() && opcode.format() != Ternary {
+            true => self.machine_type_of(*args.first()?),
+            false => self.type_of(result),
+        };
+        let (made, graph) = match (opcode.format(), &args[..]) {
+            (Unary, &[only]) => self.at.ins().Unary(opcode, ty, only),
+            (Binary, &[first, second]) => self.at.ins().Binary(opcode, ty, first, second),
+            (Ternary, &[first, second, third]) => self.at.ins().Ternary(opcode, ty, first, second, third),
+            _ => return None,
+        };
+        graph.inst_results(made).first().copied()
+    }
+
     pub(super) fn call(&mut self, op: Op) -> Translated<()> {
         let (ctx, body) = (self.ctx, self.body);
         let item = body.callee(ctx, op).map(|name| self.symbols.item(name));
+        if let Some(name) = item.and_then(|item| self.symbols.name(item).strip_prefix(INSTRUCTION_PREFIX)) {
+            let value = self.instruction(op, name).ok_or_else(|| self.unsupported(op))?;
+            self.values[body.result(op).index()] = Lowered::Value(value);
+            return Ok(());
+        }
         let owner = item.map(|item| &self.symbols.items[item]).map_or((body, op), |callee| (callee, callee.root()));
         let mut args = Arguments::new();
         for (index, &arg) in body.call_args(op).iter().enumerate() {

@@ -234,6 +234,9 @@ pub fn shift_count(ctx: &Context, body: &Body, shift: Op) -> Option<i128> {
     Some(vector_bytes(ctx, body, body.defined_by(body.operand(shift, 1), llvm::CONSTANT)?)[0].into())
 }
 
+/// On a native target, a call of a function named `PREFIX` `NAME.ANYTHING` is Cranelift's instruction `NAME`.
+pub const INSTRUCTION_PREFIX: &str = "_terrace_instruction.";
+
 /// The runtime's functions that a program may replace, for the runtime too, by defining and exporting them.
 pub const REPLACEABLE: [&str; 3] = ["malloc", "realloc", "free"];
 

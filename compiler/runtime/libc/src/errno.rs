@@ -14,6 +14,37 @@ pub const ENOSYS: c_int = 38;
 pub const EOVERFLOW: c_int = 75;
 pub const EILSEQ: c_int = 84;
 
+/// The errors of files: our number for each beside WASI's.
+pub const WASI_NUMBERS: [(u8, u8); 27] = [
+    (1, 63),
+    (2, 44),
+    (4, 27),
+    (5, 29),
+    (9, 8),
+    (11, 6),
+    (12, 48),
+    (13, 2),
+    (16, 10),
+    (17, 20),
+    (18, 75),
+    (20, 54),
+    (21, 31),
+    (22, 28),
+    (23, 41),
+    (24, 33),
+    (27, 22),
+    (28, 51),
+    (29, 70),
+    (30, 69),
+    (31, 34),
+    (32, 64),
+    (36, 37),
+    (38, 52),
+    (39, 55),
+    (40, 32),
+    (13, 76),
+];
+
 static ERRNO: Global<c_int> = Global::new(0);
 
 pub fn get() -> c_int {

@@ -20,6 +20,8 @@ mod getopt;
 mod global;
 mod heap;
 mod kernels;
+#[cfg(not(target_arch = "wasm32"))]
+mod lifted;
 mod locale;
 mod mapping;
 mod math;

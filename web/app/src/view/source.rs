@@ -21,6 +21,8 @@ fn language_title(language: Language) -> &'static str {
         Language::C => "C",
         Language::TinyC => "tinyC",
         Language::Mlir => "MLIR",
+        Language::Wat => "WebAssembly text",
+        Language::Wasm => "WebAssembly binary",
     }
 }
 

@@ -4,7 +4,7 @@ use super::native::{self, SIGFPE, SIGILL, SIGSEGV};
 use super::{Lock, NANOSECONDS_PER_SECOND, Status};
 use crate::time::Time;
 use core::arch::{asm, naked_asm};
-use core::ffi::{c_char, c_int};
+use core::ffi::{c_char, c_int, c_void};
 use core::sync::atomic::AtomicU32;
 
 /// A system call's number on x86-64 and on AArch64.
@@ -35,12 +35,15 @@ const GETEUID: i64 = number(107, 175);
 const SIGALTSTACK: i64 = number(131, 132);
 const FUTEX: i64 = number(202, 98);
 const SCHED_GETAFFINITY: i64 = number(204, 123);
+const GETDENTS64: i64 = number(217, 61);
 const CLOCK_GETTIME: i64 = number(228, 113);
 const EXIT_GROUP: i64 = number(231, 94);
 const OPENAT: i64 = number(257, 56);
 const MKDIRAT: i64 = number(258, 34);
 const UNLINKAT: i64 = number(263, 35);
 const RENAMEAT: i64 = number(264, 38);
+const LINKAT: i64 = number(265, 37);
+const SYMLINKAT: i64 = number(266, 36);
 const READLINKAT: i64 = number(267, 78);
 const FCHMODAT: i64 = number(268, 53);
 const FACCESSAT: i64 = number(269, 48);
@@ -49,6 +52,8 @@ const GETRANDOM: i64 = number(318, 278);
 const STATX: i64 = number(332, 291);
 
 const AT_FDCWD: i64 = -100;
+const READ_WRITE: i64 = 3;
+const PRIVATE_ANONYMOUS: i64 = 0x22;
 
 #[unsafe(export_name = "__builtin_syscall6")]
 unsafe extern "C" fn system_call(number: i64, a: i64, b: i64, c: i64, d: i64, e: i64, f: i64) -> i64 {
@@ -189,6 +194,42 @@ unsafe extern "C" fn read_link(path: *const c_char, target: *mut u8, size: usize
     call(READLINKAT, [AT_FDCWD, path as i64, target as i64, size as i64])
 }
 
+#[unsafe(export_name = "_terrace_linux_make_link")]
+unsafe extern "C" fn make_link(target: *const c_char, path: *const c_char, is_symbolic: bool) -> i64 {
+    match is_symbolic {
+        true => call(SYMLINKAT, [target as i64, AT_FDCWD, path as i64]),
+        false => call(LINKAT, [AT_FDCWD, target as i64, AT_FDCWD, path as i64]),
+    }
+}
+
+#[unsafe(export_name = "_terrace_linux_list_folder")]
+unsafe extern "C" fn list_folder(path: *const c_char, visit: native::Visit, context: *mut c_void) -> i64 {
+    /// `struct linux_dirent64`.
+    #[repr(C)]
+    struct Entry {
+        inode: u64,
+        next: i64,
+        size: u16,
+        kind: u8,
+        name: c_char,
+    }
+    let (descriptor, mut entries) = (open(path, super::O_RDONLY | super::O_NONBLOCK, 0), [0u64; 1024]);
+    let mut result = if descriptor < 0 { descriptor } else { 1 };
+    while result > 0 {
+        result = call(GETDENTS64, [descriptor, entries.as_mut_ptr() as i64, size_of_val(&entries) as i64]);
+        let mut offset = 0;
+        while offset < result {
+            let entry = entries.as_ptr().byte_add(offset as usize).cast::<Entry>();
+            offset += i64::from((*entry).size);
+            if !visit(context, &raw const (*entry).name, (*entry).inode, (*entry).kind) {
+                result = (-crate::errno::ENOMEM).into();
+            }
+        }
+    }
+    close(descriptor as c_int);
+    result
+}
+
 #[unsafe(export_name = "_terrace_linux_set_times")]
 unsafe extern "C" fn set_times(path: *const c_char, accessed: i64, modified: i64) -> i64 {
     let times = [accessed, modified].map(Time::of_nanoseconds);
@@ -264,9 +305,18 @@ unsafe extern "C" fn exit(status: c_int) -> ! {
 
 #[unsafe(export_name = "_terrace_linux_map")]
 unsafe extern "C" fn map(size: usize) -> *mut u8 {
-    const READ_WRITE: i64 = 3;
-    const PRIVATE_ANONYMOUS: i64 = 0x22;
     call(MMAP, [0, size as i64, READ_WRITE, PRIVATE_ANONYMOUS, -1]).max(0) as *mut u8
+}
+
+#[unsafe(export_name = "_terrace_linux_reserve")]
+unsafe extern "C" fn reserve(wanted: *mut u8, size: usize) -> *mut u8 {
+    const NO_RESERVE: i64 = 0x4000;
+    call(MMAP, [wanted as i64, size as i64, 0, PRIVATE_ANONYMOUS | NO_RESERVE, -1]).max(0) as *mut u8
+}
+
+#[unsafe(export_name = "_terrace_linux_allow")]
+unsafe extern "C" fn allow(start: *mut u8, size: usize) -> i64 {
+    call(MPROTECT, [start as i64, size as i64, READ_WRITE])
 }
 
 #[unsafe(export_name = "_terrace_linux_prefer_large_pages")]

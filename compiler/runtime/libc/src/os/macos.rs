@@ -5,7 +5,7 @@ use super::{F_GETFL, F_GETLK, Lock, MAP_ANONYMOUS, NANOSECONDS_PER_SECOND, Statu
 use super::{O_ACCMODE, O_APPEND, O_CLOEXEC, O_CREAT, O_EXCL, O_NONBLOCK, O_TRUNC};
 use crate::kernels::Task;
 use crate::time::Time;
-use core::ffi::{c_char, c_int};
+use core::ffi::{c_char, c_int, c_void};
 use core::ptr::null_mut;
 
 /// Declares functions of libSystem. The linker imports `_terrace_system_NAME` as `NAME`, which keeps them apart from
@@ -32,6 +32,7 @@ lib_system! {
     fn chmod(*const c_char, u32) -> c_int;
     fn clock_gettime(c_int, *mut [i64; 2]) -> c_int;
     fn close(c_int) -> c_int;
+    fn closedir(*mut c_void) -> c_int;
     fn dispatch_apply_f(usize, *mut u8, *mut u8, Task) -> ();
     fn fchmod(c_int, u32) -> c_int;
     fn fchown(c_int, u32, u32) -> c_int;
@@ -44,6 +45,7 @@ lib_system! {
     fn geteuid() -> u32;
     fn getpid() -> c_int;
     fn isatty(c_int) -> c_int;
+    fn link(*const c_char, *const c_char) -> c_int;
     fn lseek(c_int, i64, c_int) -> i64;
     fn lstat(*const c_char, *mut SystemStatus) -> c_int, on x86_64 "$INODE64";
     fn mkdir(*const c_char, u32) -> c_int;
@@ -52,13 +54,16 @@ lib_system! {
     fn munmap(*mut u8, usize) -> c_int;
     fn nanosleep(*const [i64; 2], *mut [i64; 2]) -> c_int;
     fn open(*const c_char, c_int, c_int, usize, usize, usize, usize, usize, c_int) -> c_int;
+    fn opendir(*const c_char) -> *mut c_void, on x86_64 "$INODE64";
     fn read(c_int, *mut u8, usize) -> i64;
+    fn readdir(*mut c_void) -> *const SystemEntry, on x86_64 "$INODE64";
     fn readlink(*const c_char, *mut u8, usize) -> i64;
     fn rename(*const c_char, *const c_char) -> c_int;
     fn rmdir(*const c_char) -> c_int;
     fn sigaction(c_int, *const SignalAction, *mut SignalAction) -> c_int;
     fn sigaltstack(*const [usize; 3], *mut [usize; 3]) -> c_int;
     fn stat(*const c_char, *mut SystemStatus) -> c_int, on x86_64 "$INODE64";
+    fn symlink(*const c_char, *const c_char) -> c_int;
     fn unlink(*const c_char) -> c_int;
     fn utimes(*const c_char, *const [Time; 2]) -> c_int;
     fn write(c_int, *const u8, usize) -> i64;
@@ -90,6 +95,17 @@ struct SystemStatus {
     rest: [u32; 7],
 }
 
+/// `struct dirent`, likewise.
+#[repr(C)]
+struct SystemEntry {
+    inode: u64,
+    position: u64,
+    size: u16,
+    name_length: u16,
+    kind: u8,
+    name: c_char,
+}
+
 /// `struct flock`.
 #[repr(C)]
 struct SystemLock {
@@ -103,6 +119,8 @@ struct SystemLock {
 /// Our flags of `open` beside the system's.
 const OPEN_FLAGS: [[c_int; 2]; 6] =
     [[O_NONBLOCK, 0x4], [O_APPEND, 0x8], [O_CREAT, 0x200], [O_TRUNC, 0x400], [O_EXCL, 0x800], [O_CLOEXEC, 0x100_0000]];
+const READ_WRITE: c_int = 3;
+const PRIVATE_ANONYMOUS: c_int = 0x1002;
 const OURS: usize = 0;
 const THEIRS: usize = 1;
 
@@ -215,6 +233,23 @@ unsafe extern "C" fn read_link(path: *const c_char, target: *mut u8, size: usize
     checked(system::readlink(path, target, size))
 }
 
+#[unsafe(export_name = "_terrace_macos_make_link")]
+unsafe extern "C" fn make_link(target: *const c_char, path: *const c_char, is_symbolic: bool) -> i64 {
+    checked(if is_symbolic { system::symlink(target, path) } else { system::link(target, path) })
+}
+
+#[unsafe(export_name = "_terrace_macos_list_folder")]
+unsafe extern "C" fn list_folder(path: *const c_char, visit: native::Visit, context: *mut c_void) -> i64 {
+    let folder = system::opendir(path);
+    if folder.is_null() {
+        return checked(-1);
+    }
+    let mut entries = core::iter::repeat_with(|| system::readdir(folder)).take_while(|entry| !entry.is_null());
+    let is_whole = entries.all(|entry| visit(context, &raw const (*entry).name, (*entry).inode, (*entry).kind));
+    system::closedir(folder);
+    if is_whole { 0 } else { (-crate::errno::ENOMEM).into() }
+}
+
 #[unsafe(export_name = "_terrace_macos_set_times")]
 unsafe extern "C" fn set_times(path: *const c_char, accessed: i64, modified: i64) -> i64 {
     let times = [accessed, modified].map(Time::of_nanoseconds);
@@ -307,9 +342,17 @@ unsafe extern "C" fn exit(status: c_int) -> ! {
 
 #[unsafe(export_name = "_terrace_macos_map")]
 unsafe extern "C" fn map(size: usize) -> *mut u8 {
-    const READ_WRITE: c_int = 3;
-    const PRIVATE_ANONYMOUS: c_int = 0x1002;
     system::mmap(null_mut(), size, READ_WRITE, PRIVATE_ANONYMOUS, -1, 0).max(0) as *mut u8
+}
+
+#[unsafe(export_name = "_terrace_macos_reserve")]
+unsafe extern "C" fn reserve(wanted: *mut u8, size: usize) -> *mut u8 {
+    system::mmap(wanted, size, 0, PRIVATE_ANONYMOUS, -1, 0).max(0) as *mut u8
+}
+
+#[unsafe(export_name = "_terrace_macos_allow")]
+unsafe extern "C" fn allow(start: *mut u8, size: usize) -> i64 {
+    checked(system::mprotect(start, size, READ_WRITE))
 }
 
 /// macOS takes no such hint.

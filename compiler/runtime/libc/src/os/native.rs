@@ -8,7 +8,7 @@ use crate::global::Global;
 use crate::kernels::Task;
 use crate::process;
 use core::arch::asm;
-use core::ffi::{c_char, c_int};
+use core::ffi::{c_char, c_int, c_void};
 
 macro_rules! os_interface {
     ($($(#[$doc:meta])* fn $name:ident($($parameter:ident: $type:ty),*) $(-> $result:ty)?;)*) => {
@@ -21,6 +21,9 @@ macro_rules! os_interface {
         }
     };
 }
+
+/// Hears an entry's name, inode and `d_type`, and gives false if it is out of memory.
+pub type Visit = unsafe extern "C" fn(context: *mut c_void, name: *const c_char, inode: u64, kind: u8) -> bool;
 
 os_interface! {
     fn read(descriptor: c_int, data: *mut u8, size: usize) -> i64;
@@ -38,6 +41,9 @@ os_interface! {
     fn remove_folder(path: *const c_char) -> i64;
     fn current_folder(path: *mut u8, size: usize) -> i64;
     fn read_link(path: *const c_char, target: *mut u8, size: usize) -> i64;
+    /// Makes `path` another name for `target`, or a symbolic link that holds it.
+    fn make_link(target: *const c_char, path: *const c_char, is_symbolic: bool) -> i64;
+    fn list_folder(path: *const c_char, visit: Visit, context: *mut c_void) -> i64;
     /// The times of the last access and modification are in nanoseconds.
     fn set_times(path: *const c_char, accessed: i64, modified: i64) -> i64;
     /// Of the file at `path`, or if that is null, of the open one.
@@ -61,6 +67,9 @@ os_interface! {
     fn exit(status: c_int) -> !;
     /// Fresh zeroed pages, or null.
     fn map(size: usize) -> *mut u8;
+    /// Pages that fault until they are allowed, at `wanted` if that is free; or null.
+    fn reserve(wanted: *mut u8, size: usize) -> *mut u8;
+    fn allow(start: *mut u8, size: usize) -> i64;
     /// Hints that the memory will be used densely, so that large pages would pay.
     fn prefer_large_pages(start: *mut u8, size: usize);
     /// Makes any access to the pages fault.
@@ -118,10 +127,12 @@ pub unsafe fn start(count: c_int, arguments: *mut *mut c_char, environment: *mut
 
 /// Says why the program died, and exits as a shell would report the signal.
 pub unsafe fn report_fault(signal: c_int, address: usize) -> ! {
+    let is_below_stack = address.wrapping_sub(*GUARD_START.get()) < GUARD_SIZE;
+    crate::lifted::explain_fault(signal, address, is_below_stack);
     let message: &[u8] = match signal {
         SIGFPE => b"error: integer division by zero, or overflow in a division\n",
         SIGILL => b"error: the program trapped: it divided by zero, or reached code marked unreachable\n",
-        _ if address.wrapping_sub(*GUARD_START.get()) < GUARD_SIZE => process::stack_overflow(),
+        _ if is_below_stack => process::stack_overflow(),
         _ if address < 4096 => b"error: segmentation fault: a null pointer was used\n",
         _ => b"error: segmentation fault: invalid memory access\n",
     };

@@ -74,26 +74,9 @@ unsafe extern "C" {
 
 /// `value` if WASI reported no error, else the negated `errno` value for it.
 fn checked(error: c_int, value: i64) -> i64 {
-    match error {
-        0 => value,
-        2 | 76 => -13, // EACCES, also for ENOTCAPABLE
-        6 => -11,      // EAGAIN
-        8 => -9,       // EBADF
-        20 => -17,     // EEXIST
-        28 => -22,     // EINVAL
-        31 => -21,     // EISDIR
-        37 => -36,     // ENAMETOOLONG
-        44 => -2,      // ENOENT
-        51 => -28,     // ENOSPC
-        52 => -38,     // ENOSYS
-        54 => -20,     // ENOTDIR
-        55 => -39,     // ENOTEMPTY
-        63 => -1,      // EPERM
-        64 => -32,     // EPIPE
-        69 => -30,     // EROFS
-        70 => -29,     // ESPIPE
-        _ => -5,       // EIO
-    }
+    const EIO: u8 = 5;
+    let known = || errno::WASI_NUMBERS.iter().find(|pair| c_int::from(pair.1) == error).map_or(EIO, |pair| pair.0);
+    if error == 0 { value } else { -i64::from(known()) }
 }
 
 #[unsafe(no_mangle)]
