@@ -30,10 +30,16 @@ pub const FOR_BENCHMARKS: &[(&str, &str)] = &[("/usr/lib/llvm-19/lib/libmlir_c_r
 /// The runtime is built for each of these, whatever the host.
 pub const RUST_TARGETS: [&str; 3] = ["wasm32-unknown-unknown", "x86_64-unknown-linux-gnu", "aarch64-linux-android"];
 
+/// For the programs that the tests lift, and for self-hosting.
+pub const WASI: &str = "wasm32-wasip1";
+
 pub fn install_rust_targets() -> Outcome {
     let installed = output(command("rustup")?.args(["target", "list", "--installed"]))?;
-    let missing: Vec<&str> =
-        RUST_TARGETS.into_iter().filter(|&target| !installed.lines().any(|line| line == target)).collect();
+    let missing: Vec<&str> = RUST_TARGETS
+        .into_iter()
+        .chain([WASI])
+        .filter(|&target| !installed.lines().any(|line| line == target))
+        .collect();
     if missing.is_empty() { Ok(()) } else { run(command("rustup")?.args(["target", "add"]).args(missing)) }
 }
 

@@ -41,8 +41,14 @@ fn main() -> ExitCode {
     };
     let matches =
         Arguments::command().mut_subcommand("opt", |opt| opt.args(PASSES.iter().map(pass_flag))).get_matches();
-    let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || execute(&matches));
-    match worker.expect("a thread can be started").join() {
+    // WASI has no threads, so there the linker is asked for the stack.
+    let outcome = if cfg!(target_os = "wasi") {
+        Ok(execute(&matches))
+    } else {
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || execute(&matches));
+        worker.expect("a thread can be started").join()
+    };
+    match outcome {
         Ok(Ok(status)) => status,
         Ok(Err(Failure(message))) => {
             message.inspect(|message| eprintln!("error: {message}"));

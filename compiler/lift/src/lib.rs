@@ -56,6 +56,19 @@ impl<'a> Items<'a> {
     }
 }
 
+/// `work` on each item, in parallel where that pays. `size` is roughly the number of their ops.
+fn each<Item: Send, Output: Send>(
+    items: Vec<Item>,
+    size: usize,
+    work: impl Fn(Item) -> Lifted<Output> + Sync + Send,
+) -> Lifted<Vec<Output>> {
+    terrace_passes::parallel::map(items, size, || (), |(), item| work(item)).into_iter().collect()
+}
+
+fn op_count(module: &Module) -> usize {
+    module.items.iter().map(Body::op_count).sum()
+}
+
 fn fail<T>(span: Span, message: impl Into<String>) -> Lifted<T> {
     Err(Diagnostic::error(span, message))
 }

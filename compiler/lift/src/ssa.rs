@@ -15,7 +15,7 @@
 //! The input may have been written by hand, so the types on its stack are checked again.
 
 use crate::instructions::{Numeric, implied_result, service, type_of};
-use crate::{Items, Lifted, fail};
+use crate::{Items, Lifted, each, fail, op_count};
 use terrace_dialects::wasmstack::{self as stack, Shape};
 use terrace_dialects::{Inspect, key, wasmssa as ssa};
 use terrace_ir::print::{op_name, type_text};
@@ -49,7 +49,7 @@ struct Converter<'a, 'c> {
 
 pub fn to_wasmssa(ctx: &Context, module: &Module) -> Lifted<Module> {
     let items = Items::new(ctx, module);
-    let converted = module.items.iter().map(|source| item(&items, source)).collect::<Lifted<_>>()?;
+    let converted = each(module.items.iter().collect(), op_count(module), |source| item(&items, source))?;
     Ok(Module { items: converted, ..Module::default() })
 }
 

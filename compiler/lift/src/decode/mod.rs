@@ -3,7 +3,7 @@
 mod code;
 
 use crate::instructions::Numerics;
-use crate::{Binary, Lifted, fail, wasi};
+use crate::{Binary, Lifted, each, fail, wasi};
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrace_dialects::key;
 use terrace_dialects::wasmstack::{self as op, Shape};
@@ -88,7 +88,7 @@ pub fn decode(ctx: &Context, binary: &Binary) -> Lifted<Module> {
     let function = |(index, (validator, body)): (usize, code::Source)| {
         code::function(&decoder, validator, &body, binary.spans.get(index).map_or(&[], Vec::as_slice))
     };
-    items.extend(bodies.into_iter().enumerate().map(function).collect::<Lifted<Vec<_>>>()?);
+    items.extend(each(bodies.into_iter().enumerate().collect(), binary.bytes.len() / 2, function)?);
     Ok(Module { items, ..Module::default() })
 }
 

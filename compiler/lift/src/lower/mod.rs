@@ -12,7 +12,7 @@ mod numbers;
 mod vectors;
 
 use crate::instructions::Numerics;
-use crate::{Items, Lifted, fail};
+use crate::{Items, Lifted, each, fail, op_count};
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrace_dialects::{Function, Inspect, key, wasmssa as op};
 use terrace_ir::print::op_name;
@@ -46,7 +46,7 @@ pub fn lower(ctx: &Context, module: &Module, folders: &[String]) -> Lifted<Modul
     module.items.iter().try_for_each(|item| lowering.declare(item))?;
     let (mut items, mut declarations) = (Vec::new(), Declarations::new());
     let definitions = module.items.iter().filter(|item| !item.top_blocks().is_empty());
-    let functions = definitions.map(|source| function::lower(&lowering, source)).collect::<Lifted<Vec<_>>>()?;
+    let functions = each(definitions.collect(), op_count(module), |source| function::lower(&lowering, source))?;
     for (body, used) in functions.into_iter().chain(instance::main(&lowering, module, folders)?) {
         items.push(body);
         declarations.extend(used);
