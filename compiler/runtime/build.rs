@@ -18,6 +18,7 @@ fn main() {
     require_targets();
     println!("cargo::rerun-if-changed=libc");
     println!("cargo::rerun-if-changed=language");
+    println!("cargo::rerun-if-changed=../ir/src/float.rs");
     for shared in ["abi.rs", "complex.rs", "decimal.rs", "quad"] {
         println!("cargo::rerun-if-changed=../fortran/src/{shared}");
     }

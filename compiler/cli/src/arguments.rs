@@ -1,7 +1,7 @@
 //! The command line's grammar.
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::ffi::OsString;
 use std::path::PathBuf;
 use terrace_driver::{Language, Level, Options, Stage, Target};
@@ -26,7 +26,7 @@ pub enum Command {
     Run {
         #[command(flatten)]
         program: Program,
-        /// Arguments for the program
+        /// Arguments for the program, or for its MLIR entry function
         #[arg(last = true, value_name = "ARG")]
         arguments: Vec<OsString>,
     },
@@ -80,8 +80,17 @@ pub struct Program {
 #[derive(Args)]
 pub struct Opt {
     /// MLIR text
-    #[arg(default_value = "-")]
-    pub file: PathBuf,
+    #[arg(default_value = "-", value_name = "FILE")]
+    pub files: Vec<PathBuf>,
+    /// The file to write [default: standard output]
+    #[arg(short, value_name = "OUT")]
+    pub output: Option<PathBuf>,
+    /// Print the module to standard error after each pass
+    #[arg(long)]
+    pub mlir_print_ir_after_all: bool,
+    /// Upstream's flags for what is always done
+    #[arg(long, hide = true, alias = "verify-each", alias = "mlir-print-local-scope", alias = "mlir-disable-threading", action = clap::ArgAction::Count)]
+    allow_unregistered_dialect: u8,
     /// Treat each part between `// -----` lines as a module of its own
     #[arg(long)]
     pub split_input_file: bool,
@@ -124,6 +133,12 @@ pub struct Settings {
     /// The MLIR function to start with, in place of main
     #[arg(long, value_name = "NAME")]
     entry: Option<String>,
+    /// An argument for that function: a number, or nested lists such as [[1, 2], [3, 4]]
+    #[arg(long = "arg", value_name = "VALUE", allow_hyphen_values = true)]
+    pub entry_arguments: Vec<String>,
+    /// Passes to run on MLIR input first, such as builtin.module(canonicalize, cse)
+    #[arg(long, value_name = "PASSES")]
+    pass_pipeline: Vec<String>,
     /// Let a lifted WebAssembly module use this folder
     #[arg(long = "dir", value_name = "HOST[::GUEST]")]
     folders: Vec<String>,
@@ -136,6 +151,39 @@ pub struct Settings {
     /// Print how long each step took
     #[arg(long)]
     pub time_passes: bool,
+}
+
+impl Arguments {
+    /// Reads the command line. After `opt`, flags may have one dash, as upstream's may, and any that is not a setting
+    /// names a pass.
+    pub fn read() -> Arguments {
+        let (mut command, mut words) = (Arguments::command(), Vec::from_iter(std::env::args_os()));
+        if words.get(1).is_some_and(|word| word == "opt") {
+            let line = |(name, options, help): (&str, &[&str], &str)| match options {
+                [] => format!("  --{name}\n          {help}\n"),
+                _ => format!("  --{name}[=OPTIONS]\n          {help} Options: {}\n", options.join(", ")),
+            };
+            let passes: String = terrace_driver::known_passes().into_iter().map(line).collect();
+            command = command.mut_subcommand("opt", |opt| {
+                words[2..].iter_mut().for_each(|word| _ = respelled(&opt, word).map(|new| *word = new.into()));
+                opt.after_help(format!("Passes:\n{passes}"))
+            });
+        }
+        Arguments::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit())
+    }
+}
+
+fn respelled(opt: &clap::Command, word: &OsString) -> Option<String> {
+    let flag = word.to_str()?.strip_prefix('-')?.trim_start_matches('-');
+    let (name, options) = flag.split_once('=').unwrap_or((flag, ""));
+    let is_setting = |arg: &clap::Arg| {
+        arg.get_long() == Some(name) || arg.get_all_aliases().is_some_and(|aliases| aliases.contains(&name))
+    };
+    match name {
+        _ if name.len() < 2 || !name.starts_with(|first: char| first.is_ascii_lowercase()) => None,
+        _ if name == "help" || opt.get_arguments().any(is_setting) => Some(format!("--{flag}")),
+        _ => Some(format!("--pass-pipeline={name}{{{options}}}")),
+    }
 }
 
 /// Reads one of `all` by its name.
@@ -163,6 +211,8 @@ impl Settings {
             parallel: self.parallel,
             kernel_threshold: self.kernel_threshold,
             entry: self.entry.clone(),
+            entry_arguments: self.entry_arguments.clone(),
+            pipeline: self.pass_pipeline.join(","),
             cpu: self.cpu.clone(),
             folders: self.folders.clone(),
             include_dirs: self.include_dirs.clone(),

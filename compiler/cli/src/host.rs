@@ -1,8 +1,9 @@
 //! The compiler's view of this machine: its files, the embedded runtime, and a clock.
 
 use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
-use terrace_driver::{Cpu, Files, Host};
+use terrace_driver::{Cpu, Files, Host, Listing, Sight};
 
 pub struct Machine {
     is_timing: bool,
@@ -44,6 +45,14 @@ impl Host for Machine {
 
     fn times_steps(&self) -> bool {
         self.is_timing
+    }
+
+    /// Only `opt --mlir-print-ir-after-all` shows the command line anything.
+    fn see(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) -> ControlFlow<()> {
+        if let (Sight::Pass(Some(name)), Some(listing)) = (sight, text()) {
+            eprintln!("// -----// IR Dump After {name} //----- //\n{}", listing.text);
+        }
+        ControlFlow::Continue(())
     }
 
     fn step_done(&self, name: &str) {

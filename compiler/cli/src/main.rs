@@ -4,13 +4,13 @@ mod arguments;
 mod host;
 
 use arguments::{Arguments, Command, Opt, Program, Settings, host_target};
-use clap::{Arg, ArgAction, ArgMatches, CommandFactory, FromArgMatches};
+
 use host::Machine;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use terrace_driver::{Compilation, Goal, Input, Language, PASSES, Pass, Product, Style, Target};
+use terrace_driver::{Compilation, Goal, Input, Language, Product, Style, Target};
 
 /// It asks for huge pages, and a compile is mostly small allocations and first touches of memory.
 #[cfg(not(target_family = "wasm"))]
@@ -30,22 +30,12 @@ impl From<String> for Failure {
 }
 
 fn main() -> ExitCode {
-    let pass_flag = |pass: &Pass| {
-        Arg::new(pass.name)
-            .long(pass.name)
-            .help(pass.help)
-            .help_heading("Passes")
-            .action(ArgAction::Append)
-            .num_args(0)
-            .default_missing_value("")
-    };
-    let matches =
-        Arguments::command().mut_subcommand("opt", |opt| opt.args(PASSES.iter().map(pass_flag))).get_matches();
+    let command = Arguments::read().command;
     // WASI has no threads, so there the linker is asked for the stack.
     let outcome = if cfg!(target_os = "wasi") {
-        Ok(execute(&matches))
+        Ok(execute(command))
     } else {
-        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || execute(&matches));
+        let worker = std::thread::Builder::new().stack_size(STACK_BYTES).spawn(move || execute(command));
         worker.expect("a thread can be started").join()
     };
     match outcome {
@@ -58,9 +48,15 @@ fn main() -> ExitCode {
     }
 }
 
-fn execute(matches: &ArgMatches) -> Result<ExitCode, Failure> {
-    match Arguments::from_arg_matches(matches).unwrap_or_else(|error| error.exit()).command {
-        Command::Run { program, arguments } => return run(&program, &arguments),
+fn execute(command: Command) -> Result<ExitCode, Failure> {
+    match command {
+        Command::Run { mut program, arguments } => {
+            program
+                .settings
+                .entry_arguments
+                .extend(arguments.iter().map(|argument| argument.to_string_lossy().into_owned()));
+            return run(&program, &arguments);
+        }
         Command::Build { program, output, object } => {
             let output = output.unwrap_or_else(|| default_output(&program, object));
             if program.files.iter().any(|file| {
@@ -81,9 +77,10 @@ fn execute(matches: &ArgMatches) -> Result<ExitCode, Failure> {
             let object = terrace_driver::runtime_object(target.unwrap_or_else(host_target), &Machine::new(false));
             write_file(&output, &object.map_err(|error| error.message)?, false)?;
         }
-        Command::Opt(settings) => {
-            print(opt(&settings, matches.subcommand_matches("opt").expect("the command is opt"))?)?
-        }
+        Command::Opt(settings) => match (opt(&settings)?, settings.output.filter(|output| output != "-")) {
+            (Product::Text(listing), Some(output)) => write_file(&output, listing.text.as_bytes(), false)?,
+            (product, _) => print(product)?,
+        },
     }
     Ok(ExitCode::SUCCESS)
 }
@@ -115,20 +112,17 @@ fn compile(program: &Program, goal: Goal) -> Result<Product, Failure> {
     report(terrace_driver::compile(&inputs, &program.settings.options(), goal, &machine), &program.settings, &machine)
 }
 
-fn opt(opt: &Opt, matches: &ArgMatches) -> Result<Product, Failure> {
-    let mut passes: Vec<(usize, Pass)> = PASSES
-        .iter()
-        .flat_map(|&pass| matches.indices_of(pass.name).into_iter().flatten().map(move |index| (index, pass)))
-        .collect();
-    passes.sort_by_key(|&(index, _)| index);
-    let passes: Vec<Pass> = passes.into_iter().map(|(_, pass)| pass).collect();
-    let (input, machine) = (read_input(&opt.file, Some(Language::Mlir))?, Machine::new(opt.settings.time_passes));
+fn opt(opt: &Opt) -> Result<Product, Failure> {
+    let inputs =
+        opt.files.iter().map(|path| read_input(path, Some(Language::Mlir))).collect::<Result<Vec<Input>, Failure>>()?;
     let style = if opt.mlir_print_op_generic { Style::Generic } else { Style::Custom };
-    report(
-        terrace_driver::opt(&input, &passes, style, opt.split_input_file, &opt.settings.options(), &machine),
-        &opt.settings,
-        &machine,
-    )
+    let how = terrace_driver::Opt {
+        style,
+        split_input_file: opt.split_input_file,
+        print_after_all: opt.mlir_print_ir_after_all,
+    };
+    let machine = Machine::new(opt.settings.time_passes);
+    report(terrace_driver::opt(&inputs, how, &opt.settings.options(), &machine), &opt.settings, &machine)
 }
 
 fn report(compilation: Compilation, settings: &Settings, machine: &Machine) -> Result<Product, Failure> {

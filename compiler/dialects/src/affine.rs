@@ -6,7 +6,7 @@ use terrace_ir::print::Printer;
 use terrace_ir::*;
 
 const INDEX: Rule = Rule::Is(Type::INDEX);
-const MAP: &[AttrDef] = &[required(key::MAP, AttrForm::Map)];
+pub const MAP: &[AttrDef] = &[required(key::MAP, AttrForm::Map)];
 const APPLICATION: OpDef = op(&[many("inputs", INDEX)], &[one("result", INDEX)])
     .attrs(MAP)
     .with(Traits::PURE)
@@ -155,7 +155,7 @@ fn print_for(printer: &mut Printer, op: Op) {
 }
 
 /// `%memref[subscripts] : type`. Gives the type of an element.
-fn parse_access(parser: &mut Parser, state: &mut OpState) -> Parsed<Type> {
+pub fn parse_access(parser: &mut Parser, state: &mut OpState) -> Parsed<Type> {
     let (memref, (map, inputs)) = (parser.operand()?, parser.affine_subscripts()?);
     state.attrs.push((key::MAP, parser.ctx.attr(AttrKind::AffineMap(map))));
     state.attrs.extend(parser.dict()?);
@@ -178,30 +178,32 @@ fn parse_store(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
 }
 
 /// The operands up to the memref, and those after it.
-fn access_operands(body: &Body, op: Op) -> (&[Value], &[Value]) {
-    body.operands(op).split_at(if body.opcode(op) == STORE { 2 } else { 1 })
+pub fn access_operands<'a>(ctx: &Context, body: &'a Body, op: Op) -> (&'a [Value], &'a [Value]) {
+    body.operands(op).split_at(ctx.def(body.opcode(op)).operands.len() - 1)
 }
 
-fn print_access(printer: &mut Printer, op: Op) {
-    let (map, (front, inputs)) = (printer.body.map_attr(printer.ctx, op, key::MAP), access_operands(printer.body, op));
+/// `[%i + 1, symbol(%n)]`
+pub fn print_subscripts(printer: &mut Printer, map: &AffineMap, inputs: &[Value]) {
     let inputs = Some(inputs.split_at(map.dims as usize));
-    printer
-        .text(" ")
-        .values(front)
-        .text("[")
-        .list(&map.results, |printer, result| printer.affine_expr(result, inputs))
-        .text("]");
+    printer.text("[").list(&map.results, |printer, result| printer.affine_expr(result, inputs)).text("]");
+}
+
+pub fn print_access(printer: &mut Printer, op: Op) {
+    let (ctx, body) = (printer.ctx, printer.body);
+    let (front, inputs) = access_operands(ctx, body, op);
+    print_subscripts(printer.text(" ").values(front), body.map_attr(ctx, op, key::MAP), inputs);
     printer.dict(op, &[key::MAP]).text(" : ").type_of(front[front.len() - 1]);
 }
 
-fn verify_inputs(verifier: &Verifier, op: Op, key: Symbol, inputs: &[Value]) -> Result<usize, String> {
+/// Checks the inputs of the map under `key`, and gives the number of its results.
+pub fn verify_inputs(verifier: &Verifier, op: Op, key: Symbol, inputs: &[Value]) -> Result<usize, String> {
     let map = verifier.body.map_attr(verifier.ctx, op, key);
     verifier.same_types("map inputs", &verifier.body.types(inputs), &vec![Type::INDEX; map.inputs()])?;
     Ok(map.results.len())
 }
 
-fn verify_access(verifier: &Verifier, op: Op) -> Result<(), String> {
-    let (front, inputs) = access_operands(verifier.body, op);
+pub fn verify_access(verifier: &Verifier, op: Op) -> Result<(), String> {
+    let (front, inputs) = access_operands(verifier.ctx, verifier.body, op);
     memref::verify_rank(verifier, front[front.len() - 1], verify_inputs(verifier, op, key::MAP, inputs)?)
 }
 

@@ -1,6 +1,6 @@
 //! Integer and floating-point arithmetic, on scalars and vectors. The shapes here also serve `math` and `llvm`.
 
-use crate::key;
+use crate::{Inspect, key};
 use terrace_ir::Rule::{BoolLikeT, T, U};
 use terrace_ir::parse::{Parsed, Parser, error};
 use terrace_ir::print::Printer;
@@ -13,48 +13,57 @@ pub const NUW: u8 = 2;
 pub const REASSOC: u8 = 1;
 pub const FAST: u8 = 127;
 
-pub(crate) const OVERFLOW_WORDS: &[&str] = &["nsw", "nuw"];
-pub(crate) const FASTMATH_WORDS: &[&str] = &["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
+pub const OVERFLOW_WORDS: &[&str] = &["nsw", "nuw"];
+pub const FASTMATH_WORDS: &[&str] = &["reassoc", "nnan", "ninf", "nsz", "arcp", "contract", "afn"];
 const OVERFLOW: AttrDef =
     allowed(key::OVERFLOW_FLAGS, AttrForm::Bits { words: OVERFLOW_WORDS, wrapper: "arith.overflow" });
-const FASTMATH: AttrDef = allowed(key::FASTMATH, AttrForm::Bits { words: FASTMATH_WORDS, wrapper: "arith.fastmath" });
+pub const FASTMATH: AttrDef =
+    allowed(key::FASTMATH, AttrForm::Bits { words: FASTMATH_WORDS, wrapper: "arith.fastmath" });
 
 const PLAIN: Traits = Traits::PURE.union(Traits::ELEMENTWISE);
-pub(crate) const UNARY: OpDef = op(&[one("operand", T)], &[one("result", T)]).with(PLAIN).syntax("%operand attrs : T");
-pub(crate) const BINARY: OpDef =
+pub const UNARY: OpDef = op(&[one("operand", T)], &[one("result", T)]).with(PLAIN).syntax("%operand attrs : T");
+pub const BINARY: OpDef =
     op(&[one("lhs", T), one("rhs", T)], &[one("result", T)]).with(PLAIN).syntax("%lhs, %rhs attrs : T");
-pub(crate) const COMPARE: OpDef = op(&[one("lhs", T), one("rhs", T)], &[one("result", BoolLikeT)]).with(PLAIN);
-pub(crate) const CHOICE: OpDef =
+pub const COMPARE: OpDef = op(&[one("lhs", T), one("rhs", T)], &[one("result", BoolLikeT)]).with(PLAIN);
+pub const CHOICE: OpDef =
     op(&[one("condition", Rule::In(Class::BOOL)), one("then", T), one("else", T)], &[one("result", T)])
         .with(PLAIN)
         .verify(verify_select);
-pub(crate) const INT_UNARY: OpDef = UNARY.classes(Class::INT, Class::ANY);
-pub(crate) const INT: OpDef = BINARY.classes(Class::INT, Class::ANY);
-pub(crate) const SYMMETRIC: OpDef = INT.with(Traits::COMMUTATIVE);
-pub(crate) const DIVISION: OpDef = INT.with(Traits::MAY_TRAP);
-pub(crate) const WRAPPING: OpDef = INT.attrs(&[OVERFLOW]).syntax("%lhs, %rhs {?overflow<$overflowFlags>?} attrs : T");
-pub(crate) const FLOAT_UNARY: OpDef =
+pub const INT_UNARY: OpDef = UNARY.classes(Class::INT, Class::ANY);
+pub const INT: OpDef = BINARY.classes(Class::INT, Class::ANY);
+pub const SYMMETRIC: OpDef = INT.with(Traits::COMMUTATIVE);
+pub const SHIFT: OpDef = INT.syntax("{!exact!} %lhs, %rhs {!exact!} attrs : T");
+pub const DIVISION: OpDef = SHIFT.with(Traits::MAY_TRAP);
+pub const WRAPPING: OpDef = INT.attrs(&[OVERFLOW]).syntax("%lhs, %rhs {?overflow<$overflowFlags>?} attrs : T");
+pub const FLOAT_UNARY: OpDef =
     UNARY.classes(Class::FLOAT, Class::ANY).attrs(&[FASTMATH]).syntax("%operand {?fastmath<$fastmath>?} attrs : T");
-pub(crate) const FLOAT: OpDef =
+pub const FLOAT: OpDef =
     BINARY.classes(Class::FLOAT, Class::ANY).attrs(&[FASTMATH]).syntax("%lhs, %rhs {?fastmath<$fastmath>?} attrs : T");
 const EXTENDED: OpDef = op(&[one("lhs", T), one("rhs", T)], &[one("low", T), one("high", T)])
     .classes(Class::INT, Class::ANY)
     .with(Traits::PURE)
     .syntax("%lhs, %rhs attrs : T");
 
-pub(crate) const fn cast(from: Class, to: Class) -> OpDef {
-    const CAST: OpDef =
-        op(&[one("in", T)], &[one("out", U)]).with(PLAIN).syntax("%in attrs : T to U").verify(verify_same_shape);
+pub const fn cast(from: Class, to: Class) -> OpDef {
+    const CAST: OpDef = op(&[one("in", T)], &[one("out", U)])
+        .with(PLAIN)
+        .syntax("{!nneg!} %in {!nneg!} attrs : T to U")
+        .verify(verify_same_shape);
     CAST.classes(from, to)
 }
 
-pub(crate) const fn widening(class: Class) -> OpDef {
+pub const fn widening(class: Class) -> OpDef {
     cast(class, class).verify(|verifier, op| verify_widths(verifier, op, u32::lt, "must make its operand wider"))
 }
 
-pub(crate) const fn narrowing(class: Class) -> OpDef {
+pub const fn narrowing(class: Class) -> OpDef {
     cast(class, class).verify(|verifier, op| verify_widths(verifier, op, u32::gt, "must make its operand narrower"))
 }
+
+pub(crate) const TRUNCATION: OpDef =
+    narrowing(Class::INT).attrs(&[OVERFLOW]).syntax("%in {!overflow<$overflowFlags>!} attrs : T to U");
+const ROUNDING: AttrDef = allowed(key::ROUNDING_MODE, AttrForm::Int);
+const ROUNDING_MODES: &[&str] = &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"];
 
 dialect! { 2 "arith";
     CONSTANT "constant" op(&[], &[one("result", ANY)]).attrs(&[required(key::VALUE, AttrForm::Any)]).with(Traits::PURE.union(Traits::CONSTANT))
@@ -73,8 +82,8 @@ dialect! { 2 "arith";
     ORI "ori" SYMMETRIC, "Bitwise or.";
     XORI "xori" SYMMETRIC, "Bitwise exclusive or.";
     SHLI "shli" WRAPPING, "Shifts left.";
-    SHRSI "shrsi" INT, "Shifts right, copying the sign bit.";
-    SHRUI "shrui" INT, "Shifts right, filling with zeros.";
+    SHRSI "shrsi" SHIFT, "Shifts right, copying the sign bit.";
+    SHRUI "shrui" SHIFT, "Shifts right, filling with zeros.";
     MAXSI "maxsi" SYMMETRIC, "The greater of two signed integers.";
     MAXUI "maxui" SYMMETRIC, "The greater of two unsigned integers.";
     MINSI "minsi" SYMMETRIC, "The lesser of two signed integers.";
@@ -102,9 +111,9 @@ dialect! { 2 "arith";
     SELECT "select" CHOICE.custom(parse_select, print_select), "The second operand if the first is true, else the third.";
     EXTSI "extsi" widening(Class::INT), "Widens an integer, copying its sign bit.";
     EXTUI "extui" widening(Class::INT), "Widens an integer with zeros.";
-    TRUNCI "trunci" narrowing(Class::INT), "Keeps the low bits of an integer.";
-    EXTF "extf" widening(Class::FLOAT), "Widens a float.";
-    TRUNCF "truncf" narrowing(Class::FLOAT), "Rounds a float to a narrower type.";
+    TRUNCI "trunci" TRUNCATION, "Keeps the low bits of an integer.";
+    EXTF "extf" widening(Class::FLOAT).attrs(&[FASTMATH]).syntax("%in {?fastmath<$fastmath>?} attrs : T to U"), "Widens a float.";
+    TRUNCF "truncf" narrowing(Class::FLOAT).attrs(&[FASTMATH, ROUNDING]).custom(parse_truncf, print_truncf), "Rounds a float to a narrower type.";
     SITOFP "sitofp" cast(Class::INT, Class::FLOAT), "Converts a signed integer to the nearest float.";
     UITOFP "uitofp" cast(Class::INT, Class::FLOAT), "Converts an unsigned integer to the nearest float.";
     FPTOSI "fptosi" cast(Class::FLOAT, Class::INT), "Converts a float to a signed integer, rounding toward zero.";
@@ -152,7 +161,7 @@ impl IntPredicate {
     }
 }
 
-pub(crate) fn parse_constant(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+pub fn parse_constant(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
     state.attrs.extend(parser.dict()?);
     let (start, value) = (parser.span(), parser.attr()?);
     let Some(ty) = parser.ctx.attr_type(value) else {
@@ -163,18 +172,51 @@ pub(crate) fn parse_constant(parser: &mut Parser, state: &mut OpState) -> Parsed
     Ok(())
 }
 
-pub(crate) fn print_constant(printer: &mut Printer, op: Op) {
+pub fn print_constant(printer: &mut Printer, op: Op) {
     let value = printer.body.attr(op, key::VALUE).expect("a constant has a value");
     printer.dict(op, &[key::VALUE]).text(" ").attr(value);
 }
 
-pub(crate) fn verify_constant(verifier: &Verifier, op: Op) -> Result<(), String> {
+pub fn verify_constant(verifier: &Verifier, op: Op) -> Result<(), String> {
     let body = verifier.body;
     let ty = body
         .attr(op, key::VALUE)
         .and_then(|value| verifier.ctx.attr_type(value))
         .ok_or("needs a number or dense elements")?;
     verifier.same_types("results", &body.types(body.results(op)), &[ty])
+}
+
+fn parse_truncf(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    let operand = parser.operand()?;
+    let mode = parser.eat_any(ROUNDING_MODES);
+    state.attrs.extend(mode.map(|mode| (key::ROUNDING_MODE, parser.ctx.int_attr(Type::I32, mode))));
+    if parser.eat("fastmath") {
+        state.attrs.push((key::FASTMATH, parser.within("<>", |parser| parser.attr_in_form(&FASTMATH))?));
+    }
+    state.attrs.extend(parser.dict()?);
+    let from = parser.colon_type()?;
+    state.operands.push(parser.resolve(operand, from)?);
+    parser.expect("to")?;
+    parser.ty().map(|to| state.results.push(to))
+}
+
+fn print_truncf(printer: &mut Printer, op: Op) {
+    let (body, operand) = (printer.body, printer.body.operand(op, 0));
+    printer.text(" ").value(operand);
+    if let Some(mode) =
+        body.int_attr(printer.ctx, op, key::ROUNDING_MODE).and_then(|mode| ROUNDING_MODES.get(mode as usize))
+    {
+        printer.text(" ").text(mode);
+    }
+    if let Some(flags) = body.attr(op, key::FASTMATH) {
+        printer.text(" fastmath<").attr_in_form(&FASTMATH, flags).text(">");
+    }
+    printer
+        .dict(op, &[key::ROUNDING_MODE, key::FASTMATH])
+        .text(" : ")
+        .type_of(operand)
+        .text(" to ")
+        .type_of(body.result(op));
 }
 
 fn parse_select(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
@@ -211,7 +253,7 @@ fn verify_same_shape(verifier: &Verifier, op: Op) -> Result<(), String> {
 fn verify_widths(verifier: &Verifier, op: Op, holds: fn(&u32, &u32) -> bool, problem: &str) -> Result<(), String> {
     let (ctx, body) = (verifier.ctx, verifier.body);
     let lanes = [body.operand(op, 0), body.result(op)].map(|value| ctx.element(body.ty(value)));
-    match lanes.map(|ty| ctx.int_bits(ty).or(ctx.float_bits(ty))) {
+    match lanes.map(|ty| ctx.number_bits(ty)) {
         _ if lanes.contains(&Type::INDEX) => Err("cannot take or give index: use arith.index_cast".into()),
         [Some(from), Some(to)] if holds(&from, &to) => verify_same_shape(verifier, op),
         _ => Err(problem.into()),

@@ -19,7 +19,7 @@ pub trait Build<'c> {
         self.number(ty, ctx.int_attr(if ty.is_built_in() { ty } else { ctx.element(ty) }, value))
     }
 
-    /// An `f32` or `f64` constant, likewise.
+    /// A float constant, likewise.
     fn float(&mut self, ty: Type, value: f64) -> Value {
         let ctx = self.builder().ctx;
         self.number(ty, ctx.float_attr(ctx.element(ty), value))
@@ -51,8 +51,8 @@ pub trait Build<'c> {
         let b = self.builder();
         let lane = if b.ctx.lanes(ty).is_some() { b.ctx.element(ty) } else { ty };
         match b.ctx.kind(lane) {
-            TypeKind::Int(_) | TypeKind::Index => b.int(ty, 0),
-            TypeKind::Float(_) => b.number(ty, b.ctx.attr(AttrKind::Float(0, lane))),
+            TypeKind::Int(_) | TypeKind::Index | TypeKind::SignedInt(_) | TypeKind::UnsignedInt(_) => b.int(ty, 0),
+            TypeKind::Float(_) | TypeKind::BFloat16 => b.number(ty, b.ctx.attr(AttrKind::Float(0, lane))),
             _ => b.value(llvm::ZERO, &[], ty, &[]),
         }
     }

@@ -9,7 +9,10 @@ pub(crate) const JUMP: OpDef = op(&[], &[]).edges(1).with(Traits::TERMINATOR).sy
 pub(crate) const FORK: OpDef = op(&[one("condition", Rule::Is(Type::I1))], &[])
     .edges(2)
     .with(Traits::TERMINATOR)
-    .syntax("%condition, ^0, ^1 attrs");
+    .attrs(&[allowed(key::BRANCH_WEIGHTS, AttrForm::Ints)])
+    .custom(parse_fork, print_fork);
+const PLAIN_FORK: &str = "%condition, ^0, ^1 attrs";
+const WEIGHTED_FORK: &str = "%condition weights([$branch_weights]), ^0, ^1 attrs";
 pub(crate) const MULTIWAY: OpDef = op(&[one("flag", Rule::In(Class::INT))], &[])
     .any_edges()
     .with(Traits::TERMINATOR)
@@ -23,6 +26,20 @@ dialect! { 4 "cf";
     SWITCH "switch" MULTIWAY, "Jumps to the block whose case matches, else to the default.";
     ASSERT "assert" op(&[one("condition", Rule::Is(Type::I1))], &[]).attrs(&[required(key::MSG, AttrForm::Str)]).syntax("%condition, $msg attrs"),
         "Stops the program with a message unless the condition is true.";
+}
+
+fn parse_fork(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    let (ctx, is_weighted) = (parser.ctx, parser.peek().text == "weights");
+    parser.formatted(&FORK, if is_weighted { WEIGHTED_FORK } else { PLAIN_FORK }, state)?;
+    if is_weighted {
+        state.attrs[0].1 = ctx.ints_attr(Type::I32, ctx.as_ints(state.attrs[0].1).unwrap_or_default());
+    }
+    Ok(())
+}
+
+fn print_fork(printer: &mut Printer, op: Op) {
+    let is_weighted = printer.body.opcode(op) != COND_BR && printer.body.flag(op, key::BRANCH_WEIGHTS);
+    printer.formatted(op, if is_weighted { WEIGHTED_FORK } else { PLAIN_FORK });
 }
 
 /// The `case_values` of a switch on `ty` with at least one case.

@@ -64,14 +64,29 @@ pub fn parse_signature(
         return error(parser.span_from(start), "only an llvm.func can take '...'");
     }
     state.attrs.push((key::FUNCTION_TYPE, ctx.type_attr(ty)));
+    parse_comdat(parser, state)?;
     state.attrs.extend(parser.keyword_dict()?);
     let args: Vec<(Use, Type)> = names.into_iter().flatten().zip(inputs).collect();
     state.regions.push(if parser.at("{") { parser.region(&args)? } else { parser.body.new_region() });
     Ok(())
 }
 
+/// `comdat(@group::@selector)`, or nothing.
+pub(crate) fn parse_comdat(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    if parser.eat("comdat") {
+        state.attrs.push((key::COMDAT, parser.within("()", Parser::attr)?));
+    }
+    Ok(())
+}
+
+pub(crate) fn print_comdat(printer: &mut Printer, op: Op) {
+    if let Some(selector) = printer.body.attr(op, key::COMDAT) {
+        printer.text(" comdat(").attr(selector).text(")");
+    }
+}
+
 /// The reverse of [`parse_signature`], for an op whose own syntax has shown `shown`.
-pub fn print_signature(printer: &mut Printer, op: Op, shown: Symbol) {
+pub fn print_signature(printer: &mut Printer, op: Op, shown: &[Symbol]) {
     let (ctx, body) = (printer.ctx, printer.body);
     let name = body.attr(op, key::SYM_NAME).and_then(|name| ctx.as_symbol(name)).expect("a function has a name");
     let ty = body.type_attr(ctx, op, key::FUNCTION_TYPE);
@@ -102,7 +117,11 @@ pub fn print_signature(printer: &mut Printer, op: Op, shown: Symbol) {
     } else if !results.is_empty() {
         printer.text(" -> ").result_types(results);
     }
-    printer.keyword_dict(op, &[key::SYM_NAME, key::FUNCTION_TYPE, key::ARG_ATTRS, key::RES_ATTRS, shown]);
+    print_comdat(printer, op);
+    printer.keyword_dict(
+        op,
+        &[&[key::SYM_NAME, key::FUNCTION_TYPE, key::ARG_ATTRS, key::RES_ATTRS, key::COMDAT], shown].concat(),
+    );
     if body.entry(op, 0).is_some() {
         printer.text(" ").region_body(body.regions(op)[0], true);
     }
@@ -120,7 +139,7 @@ fn print_func(printer: &mut Printer, op: Op) {
     if let Some(visibility) = printer.body.symbol_attr(ctx, op, key::SYM_VISIBILITY) {
         printer.text(" ").text(ctx.name(visibility));
     }
-    print_signature(printer, op, key::SYM_VISIBILITY);
+    print_signature(printer, op, &[key::SYM_VISIBILITY]);
 }
 
 pub(crate) fn verify_func(verifier: &Verifier, op: Op) -> Result<(), String> {

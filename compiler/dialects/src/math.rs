@@ -4,7 +4,7 @@ use crate::arith::{FLOAT, FLOAT_UNARY, INT, INT_UNARY};
 use terrace_ir::Rule::{T, U};
 use terrace_ir::*;
 
-pub(crate) const FUSED: OpDef = OpDef { operands: &[one("a", T), one("b", T), one("c", T)], ..FLOAT }
+pub const FUSED: OpDef = OpDef { operands: &[one("a", T), one("b", T), one("c", T)], ..FLOAT }
     .syntax("%a, %b, %c {?fastmath<$fastmath>?} attrs : T");
 
 dialect! { 3 "math";
@@ -45,6 +45,7 @@ dialect! { 3 "math";
     ACOSH "acosh" FLOAT_UNARY, "The inverse hyperbolic cosine.";
     ATANH "atanh" FLOAT_UNARY, "The inverse hyperbolic tangent.";
     ERF "erf" FLOAT_UNARY, "The error function.";
+    ERFC "erfc" FLOAT_UNARY, "One minus the error function.";
     CTLZ "ctlz" INT_UNARY, "Counts leading zero bits.";
     CTTZ "cttz" INT_UNARY, "Counts trailing zero bits.";
     CTPOP "ctpop" INT_UNARY, "Counts the bits that are set.";

@@ -7,7 +7,7 @@ use terrace_ir::print::Printer;
 use terrace_ir::*;
 
 const RESULTS: &[Slot] = &[many("results", ANY)];
-pub(crate) const YIELDING: OpDef = op(&[many("values", ANY)], &[])
+pub const YIELDING: OpDef = op(&[many("values", ANY)], &[])
     .with(Traits::TERMINATOR.union(Traits::PURE))
     .syntax("attrs {?%values : type(%values)?}")
     .verify(verify_placement);
@@ -32,13 +32,13 @@ dialect! { 5 "scf";
 }
 
 /// `(%name = %value, ...)`
-fn parse_assignments<'a>(parser: &mut Parser<'a>) -> Parsed<(Vec<Use<'a>>, Vec<Use<'a>>)> {
+pub fn parse_assignments<'a>(parser: &mut Parser<'a>) -> Parsed<(Vec<Use<'a>>, Vec<Use<'a>>)> {
     let pairs =
         parser.list("()", |parser| Ok((parser.operand()?, parser.expect("=").and_then(|()| parser.operand())?)))?;
     Ok(pairs.into_iter().unzip())
 }
 
-fn print_assignments(printer: &mut Printer, names: &[Value], values: &[Value]) {
+pub fn print_assignments(printer: &mut Printer, names: &[Value], values: &[Value]) {
     printer
         .text("(")
         .list(names.iter().zip(values), |printer, (&name, &value)| printer.value(name).text(" = ").value(value))
@@ -46,10 +46,7 @@ fn print_assignments(printer: &mut Printer, names: &[Value], values: &[Value]) {
 }
 
 /// `iter_args(%sum = %zero) -> (f64)`, or nothing. Gives the arguments of the body, and their first values.
-pub(crate) fn parse_carried<'a>(
-    parser: &mut Parser<'a>,
-    state: &mut OpState,
-) -> Parsed<(Vec<(Use<'a>, Type)>, Values)> {
+pub fn parse_carried<'a>(parser: &mut Parser<'a>, state: &mut OpState) -> Parsed<(Vec<(Use<'a>, Type)>, Values)> {
     if !parser.eat("iter_args") {
         return Ok(Default::default());
     }
@@ -58,7 +55,7 @@ pub(crate) fn parse_carried<'a>(
     Ok((names.into_iter().zip(state.results.clone()).collect(), parser.resolve_all(&initial, &state.results)?))
 }
 
-pub(crate) fn print_carried(printer: &mut Printer, op: Op) {
+pub fn print_carried(printer: &mut Printer, op: Op) {
     let (body, count) = (printer.body, printer.body.results(op).len());
     if count > 0 {
         let operands = body.operands(op);
@@ -71,7 +68,7 @@ pub(crate) fn print_carried(printer: &mut Printer, op: Op) {
     }
 }
 
-fn print_results(printer: &mut Printer, op: Op) {
+pub fn print_results(printer: &mut Printer, op: Op) {
     let body = printer.body;
     if body.results(op).len() > 0 {
         printer.text(" -> (").types(&body.types(body.results(op))).text(")");
@@ -79,6 +76,9 @@ fn print_results(printer: &mut Printer, op: Op) {
 }
 
 fn parse_for(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    if parser.eat("unsigned") {
+        state.attrs.push((key::UNSIGNED, Attr::UNIT));
+    }
     let counter = parser.operand()?;
     let mut bound = |word: &str| parser.expect(word).and_then(|()| parser.operand());
     let bounds = [bound("=")?, bound("to")?, bound("step")?];
@@ -111,7 +111,7 @@ fn print_for(printer: &mut Printer, op: Op) {
 }
 
 /// `-> (types) { then } else { else }`
-pub(crate) fn parse_branches(parser: &mut Parser, state: &mut OpState, terminator: Opcode) -> Parsed<()> {
+pub fn parse_branches(parser: &mut Parser, state: &mut OpState, terminator: Opcode) -> Parsed<()> {
     state.results = parser.arrow_types()?.into();
     state.regions.push(parser.region_ending_in(&[], terminator)?);
     state.regions.push(if parser.eat("else") {
@@ -123,7 +123,7 @@ pub(crate) fn parse_branches(parser: &mut Parser, state: &mut OpState, terminato
     Ok(())
 }
 
-pub(crate) fn print_branches(printer: &mut Printer, op: Op, shown: &[Symbol]) {
+pub fn print_branches(printer: &mut Printer, op: Op, shown: &[Symbol]) {
     let body = printer.body;
     print_results(printer, op);
     printer.text(" ").region_body(body.regions(op)[0], false);
@@ -201,6 +201,7 @@ fn print_switch(printer: &mut Printer, op: Op) {
 
 fn parse_execute(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
     state.results = parser.arrow_types()?.into();
+    parser.eat("no_inline");
     state.regions.push(parser.region(&[])?);
     state.attrs.extend(parser.dict()?);
     Ok(())
@@ -212,14 +213,16 @@ fn print_execute(printer: &mut Printer, op: Op) {
     printer.text(" ").region(region).dict(op, &[]);
 }
 
-fn verify_placement(verifier: &Verifier, op: Op) -> Result<(), String> {
+pub fn verify_placement(verifier: &Verifier, op: Op) -> Result<(), String> {
     let body = verifier.body;
-    let is_at_home = body.parent(op).is_some_and(|parent| body.opcode(parent).dialect() == body.opcode(op).dialect());
+    let dialect = |op: Op| verifier.ctx.dialect_name(body.opcode(op));
+    let is_at_home =
+        body.parent(op).is_some_and(|parent| dialect(parent) == dialect(op) || body.opcode(parent) == Opcode::UNKNOWN);
     if is_at_home { Ok(()) } else { Err("must be directly inside an op of its own dialect".into()) }
 }
 
 /// Checks that region `index` is one block with these arguments, whose terminator has these operands.
-fn verify_region(
+pub fn verify_region(
     verifier: &Verifier,
     op: Op,
     index: usize,
@@ -237,7 +240,7 @@ fn verify_region(
     verifier.same_types("yielded values", &body.types(body.operands(last)), given)
 }
 
-pub(crate) fn verify_loop(
+pub fn verify_loop(
     verifier: &Verifier,
     op: Op,
     counter: Type,
@@ -259,7 +262,7 @@ fn verify_for(verifier: &Verifier, op: Op) -> Result<(), String> {
     verify_loop(verifier, op, body.ty(lower), &body.operands(op)[3..], YIELD)
 }
 
-pub(crate) fn verify_branches(verifier: &Verifier, op: Op, terminator: Opcode) -> Result<(), String> {
+pub fn verify_branches(verifier: &Verifier, op: Op, terminator: Opcode) -> Result<(), String> {
     let results = verifier.body.types(verifier.body.results(op));
     verify_region(verifier, op, 0, &[], terminator, &results)?;
     match verifier.body.entry(op, 1) {

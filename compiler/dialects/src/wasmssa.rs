@@ -33,7 +33,7 @@ const FUNCTION: OpDef = op(&[], &[])
     .regions(1)
     .with(Traits::ISOLATED)
     .attrs(&[wasm::NAME, wasm::FUNCTION_TYPE])
-    .custom(wasm::parse_func, |printer, op| func::print_signature(printer, op, key::SYM_NAME))
+    .custom(wasm::parse_func, |printer, op| func::print_signature(printer, op, &[]))
     .verify(verify_func);
 const CONSTANT: OpDef = op(&[], &[one("result", In(VALUE))])
     .with(Traits::PURE.union(Traits::CONSTANT))

@@ -3,13 +3,12 @@
 use crate::session::{Session, Step, refuse};
 use crate::{Goal, Input, Language, Level, Product, Stage, Target};
 use terrace_ir::Module;
-use terrace_passes::{LlvmModule, Variadics, link, pipeline};
+use terrace_passes::{LlvmModule, Variadics, pipeline};
 use terrace_stages::first_stage;
 
 pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input]) -> Step<Product> {
-    let (ctx, options) = (session.ctx, session.options);
-    session.show_module(Stage::Mlir, &mut module)?;
-    link::prepare_entry(ctx, &mut module, options.entry.as_deref())?;
+    let options = session.options;
+
     let is_unchecked =
         inputs.iter().any(|input| input.language == Language::Mlir && first_stage(&input.text) == Stage::Mlir);
     session.run_passes(&pipeline::optimize(options.level, is_unchecked && options.has_checks()), &mut module)?;

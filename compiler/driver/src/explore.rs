@@ -14,7 +14,7 @@ pub enum Sight {
 
 /// The name and help of every op.
 pub fn op_help() -> Vec<(&'static str, &'static str)> {
-    let ctx = terrace_dialects::context(Target::Wasm32Wasi);
+    let ctx = crate::mlir::context(Target::Wasm32Wasi);
     ctx.opcodes().map(|opcode| (ctx.def(opcode).name, ctx.def(opcode).help)).collect()
 }
 

@@ -1,12 +1,13 @@
-//! From source files to one module at the `mlir` stage.
+//! From source files to one module that has been shown as the `mlir` stage, and has its entry point.
 
 use crate::c::read_c;
 use crate::fortran::{lower_asr, read_fortran};
 use crate::session::{Session, Step, Stop, refuse};
-use crate::{Goal, Input, Language, Level, Stage, Target};
+use crate::{Goal, Input, Language, Level, Stage, Target, mlir};
 use std::sync::Arc;
 use terrace_dialects::key;
 use terrace_ir::Module;
+use terrace_passes::link;
 use terrace_source::{Diagnostic, SourceFile};
 use terrace_stages::first_stage;
 
@@ -40,6 +41,7 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
         inputs.iter().map(|input| (session.sources.add(&input.name, &input.text), input.language)).collect();
     let (fortran, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, language)| language.is_fortran());
     let (mut modules, mut shown) = (Vec::new(), Vec::new());
+    let (mut is_shown, mut has_entry) = (false, false);
     // An early stage is shown for each file in turn, and errors are gathered from all of them.
     let mut collect = |outcome: Step<Module>| {
         match outcome {
@@ -58,11 +60,15 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
             collect(read_c(session, file, *language))?;
             continue;
         }
-        let module = parse_mlir(session, file, 0..file.text.len())?;
+        let mut module = mlir::parse(session, file, 0..file.text.len())?;
         check_target(session, &module, file)?;
         match first_stage(&file.text) {
             Stage::Asr => collect(lower_asr(session, module))?,
-            Stage::Mlir => collect(Ok(module))?,
+            Stage::Mlir => {
+                is_shown = inputs.len() == 1;
+                has_entry |= mlir::lower(session, &mut module, is_shown)?;
+                collect(Ok(module))?
+            }
             _ if inputs.len() == 1 && target == Target::Wasm32Wasi => return Ok(Start::Wasm(module)),
             stage => {
                 return refuse(format!(
@@ -75,19 +81,17 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
     if session.diagnostics.has_errors() {
         return Err(Stop::Reported);
     }
-    match shown.len() {
-        0 => Ok(Start::Mlir(terrace_passes::link::merge(session.ctx, modules)?)),
-
-        _ => Err(Stop::Shown(shown.into_iter().collect())),
+    if !shown.is_empty() {
+        return Err(Stop::Shown(shown.into_iter().collect()));
     }
-}
-
-pub(crate) fn parse_mlir(session: &Session, file: &SourceFile, range: std::ops::Range<usize>) -> Step<Module> {
-    let module = terrace_ir::parse::parse_range(session.ctx, file, range)?;
-    session.done("parse")?;
-    terrace_ir::verify(session.ctx, &module)?;
-    session.done("verify")?;
-    Ok(module)
+    let mut module = link::merge(session.ctx, modules)?;
+    if !is_shown {
+        session.show_module(Stage::Mlir, &mut module)?;
+    }
+    if !has_entry {
+        link::prepare_entry(session.ctx, &mut module, session.options.entry.as_deref())?;
+    }
+    Ok(Start::Mlir(module))
 }
 
 /// Sizes and offsets in a printed module hold only for pointers of the size that it was made for.

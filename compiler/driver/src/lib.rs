@@ -7,22 +7,25 @@ mod explore;
 mod fortran;
 mod front;
 mod lift;
+mod mlir;
 mod native;
 mod options;
 mod session;
 mod wasm;
 
 pub use explore::{Graph, GraphBlock, Layout, Part, Sight, layout, op_help};
+pub use mlir::{Opt, entry_functions, opt};
 pub use native::runtime_object;
 pub use options::Options;
 pub use terrace_ir::print::{Listing, Style};
 pub use terrace_ir::{Cpu, Os, Target};
+pub use terrace_mlir::{RunLine, Signature, known_passes, run_line};
 pub use terrace_passes::Pass;
 pub use terrace_passes::pipeline::{ALL as PASSES, Level};
 pub use terrace_source::{Diagnostic, Files, Severity, SourceMap, Span};
 pub use terrace_stages::{Input, Language, Stage, stages};
 
-use session::{Session, Stop};
+use session::Session;
 use std::ops::ControlFlow;
 
 /// What the compiler asks of its surroundings.
@@ -78,7 +81,7 @@ pub struct Compilation {
 pub fn compile(inputs: &[Input], options: &Options, goal: Goal, host: &dyn Host) -> Compilation {
     if let Some(input) = inputs.iter().find(|input| input.is_lifted()) {
         // A module's producer has chosen how far to optimise it, so at either level it gets Cranelift's best.
-        return Session::run(&Options { level: Level::O2, ..options.clone() }, goal, host, |session| {
+        return Session::run(inputs, &Options { level: Level::O2, ..options.clone() }, goal, host, |session| {
             front::require_stage(session, inputs)?;
             if inputs.len() > 1 {
                 return session::refuse(format!("{} is a whole program: give it alone", input.name));
@@ -86,36 +89,12 @@ pub fn compile(inputs: &[Input], options: &Options, goal: Goal, host: &dyn Host)
             lift::compile(session, input)
         });
     }
-    Session::run(options, goal, host, |session| {
+    Session::run(inputs, options, goal, host, |session| {
         front::require_stage(session, inputs)?;
         let module = match front::read(session, inputs)? {
             front::Start::Mlir(module) => module,
             front::Start::Wasm(module) => return wasm::resume(session, module, true),
         };
         back::lower(session, module, inputs)
-    })
-}
-
-/// Parses MLIR text, verifies it, runs `passes` and prints it. With `split`, each part between `// -----` lines is a
-/// module of its own.
-pub fn opt(
-    input: &Input,
-    passes: &[Pass],
-    style: Style,
-    split: bool,
-    options: &Options,
-    host: &dyn Host,
-) -> Compilation {
-    const SEPARATOR: &str = "// -----";
-    Session::run(options, Goal::Check, host, |session| {
-        let file = session.sources.add(&input.name, &input.text);
-        let cuts = file.text.match_indices(SEPARATOR).map(|(at, _)| at).filter(|_| split).chain([file.text.len()]);
-        let (mut start, mut parts) = (0, Vec::new());
-        for end in cuts {
-            let mut module = front::parse_mlir(session, &file, std::mem::replace(&mut start, end)..end)?;
-            session.run_passes(passes, &mut module)?;
-            parts.push(terrace_ir::print::print(session.ctx, &module, style).text);
-        }
-        Ok::<_, Stop>(Product::Text(parts.join(&format!("\n{SEPARATOR}\n")).into()))
     })
 }

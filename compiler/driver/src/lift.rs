@@ -34,7 +34,7 @@ fn resume_text(session: &mut Session, input: &Input) -> Step<Product> {
         return refuse("this is a lifted module, which needs a native target");
     }
     let file = session.sources.add(&input.name, &input.text);
-    let module = crate::front::parse_mlir(session, &file, 0..file.text.len())?;
+    let module = crate::mlir::parse(session, &file, 0..file.text.len())?;
     resume(session, module, true)
 }
 

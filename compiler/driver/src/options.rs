@@ -17,6 +17,10 @@ pub struct Options {
     pub runtime_asm: bool,
     /// The function to start with in place of `main`.
     pub entry: Option<String>,
+    /// What an MLIR entry function is called with: for each parameter, a number or nested lists of them.
+    pub entry_arguments: Vec<String>,
+    /// Passes to run on MLIR input before its `mlir` stage, as flags of `mlir-opt` or as its `--pass-pipeline`.
+    pub pipeline: String,
     /// The oldest CPU to run on, such as `x86-64-v3`.
     pub cpu: Option<String>,
     /// Those that a lifted WebAssembly module may use. Each is `HOST`, or `HOST::GUEST` to give it another name.
@@ -41,6 +45,8 @@ impl Options {
             kernel_threshold: Options::KERNEL_THRESHOLD,
             runtime_asm: false,
             entry: None,
+            entry_arguments: Vec::new(),
+            pipeline: String::new(),
             cpu: None,
             folders: Vec::new(),
             include_dirs: Vec::new(),

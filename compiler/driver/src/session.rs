@@ -1,6 +1,6 @@
 //! The state of one compilation, and the steps that every part of the pipeline takes.
 
-use crate::{Compilation, Goal, Host, Listing, Options, Pass, Product, Sight, Stage, Style};
+use crate::{Compilation, Goal, Host, Input, Language, Listing, Options, Pass, Product, Sight, Stage, Style};
 use terrace_dialects::key;
 use terrace_ir::{Context, Module};
 use terrace_passes::{Env, Remarks};
@@ -41,12 +41,15 @@ pub(crate) struct Session<'a> {
 
 impl Session<'_> {
     pub fn run(
+        inputs: &[Input],
         options: &Options,
         goal: Goal,
         host: &dyn Host,
         pipeline: impl FnOnce(&mut Session) -> Step<Product>,
     ) -> Compilation {
-        let ctx = &terrace_dialects::context(options.target);
+        let has_mlir = inputs.iter().any(|input| input.language == Language::Mlir);
+        let ctx =
+            &if has_mlir { crate::mlir::context(options.target) } else { terrace_dialects::context(options.target) };
         let remarks = Remarks::new(options.remarks);
         let mut session = Session {
             ctx,
@@ -98,7 +101,7 @@ impl Session<'_> {
         self.show(stage, || Ok(terrace_ir::print::print(self.ctx, module, Style::Custom)))
     }
 
-    fn env(&self) -> Env<'_> {
+    pub fn env(&self) -> Env<'_> {
         let Options { fast_math, kernel_threshold, .. } = *self.options;
         Env { ctx: self.ctx, sources: &self.sources, fast_math, kernel_threshold, remarks: &self.remarks }
     }
@@ -109,21 +112,25 @@ impl Session<'_> {
     }
 
     pub fn run_passes(&self, passes: &[Pass], module: &mut Module) -> Step {
-        let env = self.env();
-        let offer = |name, module: &Module| {
-            self.offer(Sight::Pass(name), &|| Some(terrace_ir::print::print(self.ctx, module, Style::Stable)))
-        };
-        offer(None, module);
+        self.offer_pass(None, module);
         let (mut rest, is_watched) = (passes, self.goal == Goal::Tour || self.host.times_steps());
         while !rest.is_empty() {
-            let count = Pass::run_first(rest, !is_watched, &env, module)?;
-            let name = rest[count - 1].name;
+            let count = Pass::run_first(rest, !is_watched, &self.env(), module)?;
+            self.end_pass(rest[count - 1].name, module);
             rest = &rest[count..];
-            self.check(name, module);
-            self.host.step_done(name);
-            offer(Some(name), module);
         }
         Ok(())
+    }
+
+    pub fn end_pass(&self, name: &'static str, module: &Module) {
+        self.check(name, module);
+        self.host.step_done(name);
+        self.offer_pass(Some(name), module);
+    }
+
+    /// Shows a tour the module after the pass of this name, or before a run of passes.
+    pub fn offer_pass(&self, name: Option<&'static str>, module: &Module) {
+        self.offer(Sight::Pass(name), &|| Some(terrace_ir::print::print(self.ctx, module, Style::Stable)));
     }
 
     /// In debug builds, makes sure that `step` has left valid IR.

@@ -45,7 +45,8 @@ pub enum AttrKind {
         name: Symbol,
         params: Box<[Attr]>,
     },
-    /// A bare word among the parameters of a dialect's type or attribute.
+    /// Text that prints as it is: a bare word among the parameters of a dialect's type or attribute, or anything
+    /// whose structure nothing here needs.
     Keyword(Symbol),
     /// `name = value` among such parameters.
     Named(Symbol, Attr),
@@ -82,11 +83,22 @@ impl Context {
         self.attr(AttrKind::Int(value.into() << unused >> unused, ty))
     }
 
-    /// `value`, rounded to `ty`: `f32` or `f64`.
+    /// `value`, rounded to `ty`.
     pub fn float_attr(&self, ty: Type, value: f64) -> Attr {
-        debug_assert!(ty == Type::F32 || ty == Type::F64);
-        let bits = if ty == Type::F32 { (value as f32).to_bits().into() } else { value.to_bits().into() };
+        let bits = match ty {
+            Type::F32 => (value as f32).to_bits().into(),
+            Type::F64 => value.to_bits().into(),
+            _ => self.float_format(ty).expect("the type is an IEEE float").encode(value),
+        };
         self.attr(AttrKind::Float(bits, ty))
+    }
+
+    pub fn keyword_attr(&self, text: &str) -> Attr {
+        self.attr(AttrKind::Keyword(self.symbol(text)))
+    }
+
+    pub fn map_attr(&self, map: AffineMap) -> Attr {
+        self.attr(AttrKind::AffineMap(map))
     }
 
     pub fn str_attr(&self, text: &str) -> Attr {
@@ -129,10 +141,10 @@ impl Context {
         self.attr(AttrKind::Dense { ty, data: if is_splat { &data[..size] } else { data }.into() })
     }
 
-    /// The elements of a dense attribute as numbers: just one if they are all equal.
+    /// The elements of a dense attribute as numbers: just one if they are all equal. A complex one is two.
     pub fn dense_elements(&self, attr: Attr) -> impl Iterator<Item = AttrKind> {
         let (element, data) = match self.attr_kind(attr) {
-            AttrKind::Dense { ty, data } => (self.element(*ty), &data[..]),
+            AttrKind::Dense { ty, data } => (self.part(self.element(*ty)), &data[..]),
             _ => (Type::I8, &[][..]),
         };
         data.chunks(self.size_of(element).clamp(1, 16) as usize).map(move |bytes| {

@@ -27,6 +27,8 @@ pub type Values = SmallVec<[Value; 4]>;
 pub struct Module {
     pub attrs: Vec<(Symbol, Attr)>,
     pub items: Vec<Body>,
+    /// Modules inside this one, each with the number of items before it. They read and print, but do not compile.
+    pub nested: Vec<(usize, Module)>,
 }
 
 impl Module {
@@ -62,6 +64,9 @@ pub struct OpState {
     pub attrs: SmallVec<[(Symbol, Attr); 3]>,
     pub edges: Vec<(Block, Values)>,
     pub regions: SmallVec<[Region; 2]>,
+    /// While parsing: which op this is, and how many names stand before the `=`.
+    pub opcode: Opcode,
+    pub named_results: usize,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -185,6 +190,12 @@ impl Body {
     pub fn own_operands(&self, op: Op) -> &[Value] {
         let all = self.operands(op);
         self.edges(op).first().map_or(all, |edge| &all[..edge.start as usize])
+    }
+
+    /// The operands of the slot `index` in the op's table entry, with forwarding applied.
+    pub fn slot(&self, ctx: &Context, op: Op, index: usize) -> Values {
+        let range = ctx.operand_ranges(self, op).expect("the operands fit the table").swap_remove(index);
+        range.map(|position| self.operand(op, position)).collect()
     }
 
     /// One operand, with forwarding applied.
@@ -487,6 +498,10 @@ impl Body {
 
     pub fn set_opcode(&mut self, op: Op, opcode: Opcode) {
         self.ops[op].opcode = opcode;
+    }
+
+    pub fn set_type(&mut self, value: Value, ty: Type) {
+        self.values[value].ty = ty;
     }
 
     /// Changes the type of every value.

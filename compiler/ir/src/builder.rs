@@ -142,6 +142,16 @@ impl<'c> Builder<'c> {
         self.result(op)
     }
 
+    /// An op whose operands are given slot by slot, as one with several slots of varying size needs.
+    pub fn grouped(&mut self, opcode: Opcode, slots: &[&[Value]], results: &[Type], attrs: &[(Symbol, Attr)]) -> Op {
+        let op = self.op(opcode, &slots.concat(), results, attrs);
+        if self.ctx.def(opcode).has_segments() {
+            let sizes: Vec<i64> = slots.iter().map(|slot| slot.len() as i64).collect();
+            self.body.set_attr(op, Symbol::SEGMENTS, self.ctx.ints_attr(Type::I32, &sizes));
+        }
+        op
+    }
+
     pub fn op_from(&mut self, opcode: Opcode, state: &OpState) -> Op {
         let op = self.body.new_op_from(opcode, self.span, state);
         self.insert(op)

@@ -10,7 +10,9 @@ impl Symbol {
     /// Holds the name of an op that no table declares.
     pub const OP_NAME: Symbol = Symbol(1);
     pub const SEGMENTS: Symbol = Symbol(2);
-    const OWN: [&str; 3] = ["sym_name", "terrace.op_name", "operandSegmentSizes"];
+    /// Holds the `<{...}>` of an op that no table declares.
+    pub const PROPERTIES: Symbol = Symbol(3);
+    const OWN: [&str; 4] = ["sym_name", "terrace.op_name", "operandSegmentSizes", "terrace.properties"];
 
     /// The symbol of `keys[index]`, for the `keys` given to [`Context::new`].
     pub const fn key(index: u32) -> Symbol {
@@ -26,23 +28,22 @@ impl Symbol {
 /// Everything that the bodies of a compilation share. Interning takes `&self`, and is safe across threads.
 pub struct Context {
     pub target: Target,
-    dialects: &'static [&'static Dialect],
+    /// By id. An id that no table has is filled with an empty one.
+    dialects: Vec<&'static Dialect>,
     symbols: Interner<Box<str>>,
     pub(crate) types: Interner<TypeKind>,
     pub(crate) attrs: Interner<AttrKind>,
 }
 
 impl Context {
-    /// `dialects` are in the order of their ids; `keys` are the attribute names that they have constants for.
-    pub fn new(target: Target, dialects: &'static [&'static Dialect], keys: &[&str]) -> Context {
-        let ctx =
-            Context { target, dialects, symbols: Interner::new(), types: Interner::new(), attrs: Interner::new() };
+    /// `keys` are the attribute names that `dialects` have constants for.
+    pub fn new(target: Target, dialects: &[&'static Dialect], keys: &[&str]) -> Context {
+        let (symbols, types, attrs) = (Interner::new(), Interner::new(), Interner::new());
+        let mut ctx = Context { target, dialects: Vec::new(), symbols, types, attrs };
         for (index, name) in Symbol::OWN.iter().chain(keys).enumerate() {
             assert_eq!(ctx.symbol(name).index(), index, "the key {name} is declared twice");
         }
-        for (id, dialect) in dialects.iter().enumerate() {
-            assert_eq!(usize::from(dialect.id), id, "the dialect {} is out of order", dialect.name);
-        }
+        dialects.iter().for_each(|dialect| ctx.add_dialect(dialect));
         for (_, kind) in Type::BUILT_IN {
             ctx.ty(kind);
         }
@@ -51,6 +52,19 @@ impl Context {
         }
         ctx.attr(AttrKind::Unit);
         ctx
+    }
+
+    /// Several tables may share a name, and so make up one dialect.
+    pub fn add_dialect(&mut self, dialect: &'static Dialect) {
+        static VACANT: Dialect = Dialect { id: 0, name: "", ops: &[] };
+        let id = usize::from(dialect.id);
+        self.dialects.resize(self.dialects.len().max(id + 1), &VACANT);
+        assert!(self.dialects[id].ops.is_empty(), "the id of {} is taken", dialect.name);
+        self.dialects[id] = dialect;
+    }
+
+    pub fn dialect_name(&self, opcode: Opcode) -> &'static str {
+        self.dialects[usize::from(opcode.dialect())].name
     }
 
     pub fn symbol(&self, name: &str) -> Symbol {
@@ -71,8 +85,8 @@ impl Context {
         self.def(opcode).traits.intersects(traits)
     }
 
-    pub fn dialects(&self) -> &'static [&'static Dialect] {
-        self.dialects
+    pub fn dialects(&self) -> &[&'static Dialect] {
+        &self.dialects
     }
 
     pub fn opcodes(&self) -> impl Iterator<Item = Opcode> {

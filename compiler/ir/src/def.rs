@@ -8,6 +8,7 @@
 //! |---|---|
 //! | `%name` | the operands of that slot, with commas between them |
 //! | `$name` | that attribute, written as its [`AttrForm`] says |
+//! | `mixed(%name,$name)` | integers and values with commas between them; the attribute has `?` for each value |
 //! | `attrs`, `attributes` | `{...}` with all attributes not named in the format; the second puts its keyword first |
 //! | `T`, `U` | the type bound to that variable |
 //! | `type(%name)`, `type(results)` | the types of a slot, or of all results |
@@ -15,14 +16,17 @@
 //! | `^0`, `^1` | that edge, with its arguments |
 //! | `region` | the next region |
 //! | `{? ... ?}` | present if the first variable inside it is; it must open with a literal, `%`, or `$` |
+//! | `{! ... !}` | a newer spelling, which is read if present, and dropped |
 //! | anything else | itself |
 
 use crate::parse::{Parsed, Parser};
 use crate::print::Printer;
-use crate::{Context, Op, OpState, Symbol, Type, TypeKind, Verifier};
+use crate::{Body, Context, Op, OpState, Symbol, Type, TypeKind, Verifier};
+use smallvec::SmallVec;
+use std::ops::Range;
 
 /// Which op this is: a dialect's id and a place in its table.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Opcode(u16);
 
 impl Opcode {
@@ -99,17 +103,23 @@ pub struct Class {
 
 fn lane(ctx: &Context, ty: Type) -> &TypeKind {
     match ctx.kind(ty) {
-        TypeKind::Vector { element, .. } | TypeKind::Tensor { element, .. } => ctx.kind(*element),
+        TypeKind::Vector { element, .. } | TypeKind::Tensor { element, .. } | TypeKind::UnrankedTensor(element) => {
+            ctx.kind(*element)
+        }
         kind => kind,
     }
 }
 
 impl Class {
     pub const ANY: Class = Class { name: "any type", test: |_, _| true };
-    pub const INT: Class =
-        Class { name: "an integer", test: |ctx, ty| matches!(lane(ctx, ty), TypeKind::Int(_) | TypeKind::Index) };
-    pub const FLOAT: Class =
-        Class { name: "a float", test: |ctx, ty| matches!(lane(ctx, ty), TypeKind::Float(_) | TypeKind::BFloat16) };
+    pub const INT: Class = Class {
+        name: "an integer",
+        test: |ctx, ty| matches!(lane(ctx, ty), TypeKind::Int(_) | TypeKind::Index | TypeKind::WideInt(_)),
+    };
+    pub const FLOAT: Class = Class {
+        name: "a float",
+        test: |ctx, ty| matches!(lane(ctx, ty), TypeKind::Float(_) | TypeKind::BFloat16 | TypeKind::OtherFloat(..)),
+    };
     pub const BOOL: Class = Class { name: "i1", test: |ctx, ty| *lane(ctx, ty) == TypeKind::Int(1) };
     pub const VECTOR: Class = Class { name: "a vector", test: |ctx, ty| ctx.lanes(ty).is_some() };
     pub const MEMREF: Class =
@@ -127,6 +137,8 @@ pub enum Rule {
     /// `i1`, in the shape of `T`.
     BoolLikeT,
     ElementOfT,
+    /// Computed from `T`.
+    OfT(fn(&Context, Type) -> Type),
     In(Class),
 }
 
@@ -137,7 +149,8 @@ pub enum Arity {
     Many,
 }
 
-/// A named group of operands or results. An op has at most one group that is not [`Arity::One`].
+/// A named group of operands or results. An op with several groups of operands that are not [`Arity::One`] has their
+/// sizes in [`Symbol::SEGMENTS`].
 #[derive(Clone, Copy)]
 pub struct Slot {
     pub name: &'static str,
@@ -159,20 +172,37 @@ pub const fn many(name: &'static str, rule: Rule) -> Slot {
 
 pub const ANY: Rule = Rule::In(Class::ANY);
 
-/// Which of `count` values belong to each slot, if they fit.
-pub fn slot_ranges(slots: &[Slot], count: usize) -> Option<impl Iterator<Item = (&Slot, std::ops::Range<usize>)>> {
+pub(crate) type Ranges = SmallVec<[Range<usize>; 4]>;
+
+fn ranges_of(sizes: impl Iterator<Item = usize>) -> Ranges {
+    sizes.scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end)).collect()
+}
+
+impl Slot {
+    fn can_hold(&self, count: usize) -> bool {
+        count == 1 || self.arity == Arity::Many || self.arity == Arity::Optional && count == 0
+    }
+}
+
+/// Which of `count` values belong to each slot, if they fit. At most one slot varies in size.
+pub(crate) fn slot_ranges(slots: &[Slot], count: usize) -> Option<Ranges> {
     let spare = count.checked_sub(slots.iter().filter(|slot| slot.arity == Arity::One).count())?;
-    let fits = match slots.iter().find(|slot| slot.arity != Arity::One) {
-        Some(slot) => slot.arity == Arity::Many || spare <= 1,
-        None => spare == 0,
-    };
-    fits.then(|| {
-        slots.iter().scan(0, move |start, slot| {
-            let range = *start..*start + if slot.arity == Arity::One { 1 } else { spare };
-            *start = range.end;
-            Some((slot, range))
-        })
-    })
+    let fits = slots.iter().find(|slot| slot.arity != Arity::One).map_or(spare == 0, |slot| slot.can_hold(spare));
+    fits.then(|| ranges_of(slots.iter().map(|slot| if slot.arity == Arity::One { 1 } else { spare })))
+}
+
+impl Context {
+    /// Which of an op's operands belong to each of its slots, if they fit.
+    pub(crate) fn operand_ranges(&self, body: &Body, op: Op) -> Option<Ranges> {
+        let (def, count) = (self.def(body.opcode(op)), body.own_operands(op).len());
+        if !def.has_segments() {
+            return slot_ranges(def.operands, count);
+        }
+        let sizes = self.as_ints(body.attr(op, Symbol::SEGMENTS)?)?;
+        let holds = |(slot, &size): (&Slot, &i64)| (0..=count as i64).contains(&size) && slot.can_hold(size as usize);
+        let fits = sizes.len() == def.operands.len() && def.operands.iter().zip(sizes).all(holds);
+        (fits && sizes.iter().sum::<i64>() == count as i64).then(|| ranges_of(sizes.iter().map(|&size| size as usize)))
+    }
 }
 
 /// What an attribute holds, and how a format writes it.
@@ -182,10 +212,17 @@ pub enum AttrForm {
     Any,
     /// Anything, but left out when it has this text: a default that only the generic syntax spells out.
     Default(&'static str),
+    /// `#name<word>`, written as one of these words. The first is the default, and is left out.
+    Word {
+        name: &'static str,
+        words: &'static [&'static str],
+    },
     /// Present or not; written as the attribute's name, less any trailing `_`.
     Flag,
     /// An `i64`, written without its type.
     Int,
+    /// Likewise, of another type.
+    IntOf(Type),
     /// `array<i64: 1, 2>`, written `1, 2`.
     Ints,
     Str,
@@ -196,7 +233,7 @@ pub enum AttrForm {
     /// An affine map or set.
     Map,
     /// An [`Attr::small`](crate::Attr::small), written as `words[value]`. The generic syntax has the number or, if
-    /// `wrapper` is not empty, `#wrapper<word>`.
+    /// `wrapper` is not empty, `#wrapper<word>`. A wrapper of two words stands for `#dialect<name word>`.
     Enum {
         words: &'static [&'static str],
         wrapper: &'static str,
@@ -236,12 +273,16 @@ pub type VerifyFn = fn(&Verifier, Op) -> Result<(), String>;
 pub enum Syntax {
     Generic,
     Format(&'static str),
+    /// A format that only later releases of MLIR have. It is read, and the generic syntax is written.
+    Newer(&'static str),
     Custom(ParseFn, PrintFn),
 }
 
 #[derive(Clone, Copy)]
 pub struct OpDef {
     pub name: &'static str,
+    /// What later releases of MLIR call it, if that differs. It is read under either name.
+    pub newer_name: &'static str,
     pub help: &'static str,
     /// Not counting the arguments of edges.
     pub operands: &'static [Slot],
@@ -260,6 +301,7 @@ pub struct OpDef {
 pub const fn op(operands: &'static [Slot], results: &'static [Slot]) -> OpDef {
     OpDef {
         name: "",
+        newer_name: "",
         help: "",
         operands,
         results,
@@ -313,6 +355,14 @@ impl OpDef {
 
     pub const fn verify(self, verify: VerifyFn) -> OpDef {
         OpDef { verify: Some(verify), ..self }
+    }
+
+    pub const fn renamed(self, newer_name: &'static str) -> OpDef {
+        OpDef { newer_name, ..self }
+    }
+
+    pub fn has_segments(&self) -> bool {
+        self.operands.iter().filter(|slot| slot.arity != Arity::One).count() > 1
     }
 
     pub fn attr(&self, key: Symbol) -> Option<&'static AttrDef> {

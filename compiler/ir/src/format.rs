@@ -8,7 +8,9 @@ pub(crate) enum Element {
     Literal(&'static str),
     Operands(&'static str),
     Attr(&'static str),
-    Dict { keyword: bool },
+    Dict {
+        keyword: bool,
+    },
     Variable(usize),
     OperandTypes(&'static str),
     ResultTypes,
@@ -16,6 +18,9 @@ pub(crate) enum Element {
     Edge(usize),
     Region,
     Optional(&'static str),
+    Dropped(&'static str),
+    /// The names of the operands and of the attribute.
+    Mixed(&'static str, &'static str),
 }
 
 pub(crate) fn elements(mut rest: &'static str) -> impl Iterator<Item = Element> {
@@ -31,6 +36,14 @@ pub(crate) fn elements(mut rest: &'static str) -> impl Iterator<Item = Element> 
             [b'{', b'?', ..] => {
                 let end = rest.find("?}").expect("an optional group is closed");
                 (Element::Optional(&rest[2..end]), end + 2)
+            }
+            [b'{', b'!', ..] => {
+                let end = rest.find("!}").expect("a dropped group is closed");
+                (Element::Dropped(&rest[2..end]), end + 2)
+            }
+            [b'm', ..] if rest.starts_with("mixed(%") => {
+                let (comma, end) = (word_end(7), word_end(word_end(7) + 2));
+                (Element::Mixed(&rest[7..comma], &rest[comma + 2..end]), end + 1)
             }
             [b'-', b'>', ..] => (Element::Literal("->"), 2),
             _ if rest.starts_with("type(%") => (Element::OperandTypes(&rest[6..word_end(6)]), word_end(6) + 1),

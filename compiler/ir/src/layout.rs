@@ -1,6 +1,6 @@
 //! Sizes and alignments in memory. Every scalar is aligned to its size, as on all of our targets.
 
-use crate::{Context, Type, TypeKind};
+use crate::{AffineExpr, AffineMap, AffineOp, AttrKind, Context, DYNAMIC, Type, TypeKind};
 
 impl Context {
     /// The distance between two of these in an array. Absurd sizes saturate, so that limits can refuse them.
@@ -33,6 +33,16 @@ impl Context {
         }
     }
 
+    /// The strides and the offset of a memref, in elements. None if its layout is a map of another form.
+    pub fn strides(&self, ty: Type) -> Option<(Vec<i64>, i64)> {
+        let TypeKind::MemRef { shape, layout, .. } = self.kind(ty) else { return None };
+        match layout.map(|layout| self.attr_kind(layout)) {
+            Some(AttrKind::Strided { strides, offset }) => Some((strides.to_vec(), *offset)),
+            Some(AttrKind::AffineMap(map)) => strides_of_map(map),
+            _ => Some((row_major_strides(shape), 0)),
+        }
+    }
+
     /// Where member `index` of a struct or array starts; one past a struct's last field gives that field's end.
     pub fn offset_of(&self, ty: Type, index: usize) -> u64 {
         let TypeKind::Struct { fields, packed } = self.kind(ty) else {
@@ -56,4 +66,42 @@ impl Context {
 
 fn align_up(offset: u64, alignment: u64) -> u64 {
     offset.checked_next_multiple_of(alignment).unwrap_or(u64::MAX)
+}
+
+/// The strides of a shape that is laid out row by row.
+pub fn row_major_strides(shape: &[i64]) -> Vec<i64> {
+    let mut strides = vec![1; shape.len()];
+    for dimension in (1..shape.len()).rev() {
+        let is_open = strides[dimension] == DYNAMIC || shape[dimension] == DYNAMIC;
+        strides[dimension - 1] = if is_open { DYNAMIC } else { strides[dimension].saturating_mul(shape[dimension]) };
+    }
+    strides
+}
+
+/// Reads `(d0, d1)[s0, s1] -> (d0 * s0 + d1 * 2 + s1)` and its like. A symbol makes an entry dynamic.
+fn strides_of_map(map: &AffineMap) -> Option<(Vec<i64>, i64)> {
+    let [sum] = &map.results[..] else { return None };
+    // The offset comes last.
+    let (rank, mut terms) = (map.dims as usize, vec![sum]);
+    let mut entries = vec![0i64; rank + 1];
+    while let Some(term) = terms.pop() {
+        match (map.linear(term), term) {
+            (Some(linear), _) => {
+                let offset =
+                    if linear.factors[rank..].iter().all(|&factor| factor == 0) { linear.constant } else { DYNAMIC };
+                for (entry, &part) in entries.iter_mut().zip(linear.factors[..rank].iter().chain([&offset])) {
+                    *entry = if *entry == DYNAMIC || part == DYNAMIC { DYNAMIC } else { entry.checked_add(part)? };
+                }
+            }
+            (None, AffineExpr::Binary(AffineOp::Add, operands)) => terms.extend(&**operands),
+            (None, AffineExpr::Binary(AffineOp::Mul, operands)) => match **operands {
+                [AffineExpr::Dim(dim), AffineExpr::Symbol(_)] | [AffineExpr::Symbol(_), AffineExpr::Dim(dim)] => {
+                    entries[dim as usize] = DYNAMIC
+                }
+                _ => return None,
+            },
+            _ => return None,
+        }
+    }
+    entries.pop().map(|offset| (entries, offset))
 }

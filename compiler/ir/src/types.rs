@@ -1,4 +1,4 @@
-use crate::{Attr, Context, Symbol};
+use crate::{Attr, Context, FloatFormat, Symbol};
 
 /// An interned type: equal types have equal ids.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -18,6 +18,11 @@ pub enum TypeKind {
     /// An IEEE binary number of this many bits.
     Float(u32),
     BFloat16,
+    /// A float that reads and prints only, with its name and width.
+    OtherFloat(&'static str, u32),
+    /// An integer of more than 128 bits, likewise.
+    WideInt(u32),
+    Tuple(Box<[Type]>),
     Complex(Type),
     Function {
         inputs: Box<[Type]>,
@@ -37,6 +42,10 @@ pub enum TypeKind {
         layout: Option<Attr>,
     },
     UnrankedMemRef(Type),
+    UnrankedTensor(Type),
+    /// A type with a note that changes its text, but not how it is compiled: the name of a struct, a memory space,
+    /// the encoding of a tensor, or which extents of a vector are scalable. [`Context::kind`] looks through it.
+    Noted(Type, Attr),
     /// `!llvm.ptr`
     Ptr,
     /// `!llvm.void`
@@ -109,7 +118,67 @@ impl Context {
 
     #[inline]
     pub fn kind(&self, ty: Type) -> &TypeKind {
-        self.types.get(ty.0)
+        match self.types.get(ty.0) {
+            TypeKind::Noted(plain, _) => self.types.get(plain.0),
+            kind => kind,
+        }
+    }
+
+    /// See [`TypeKind::Noted`].
+    pub fn note(&self, ty: Type) -> Option<Attr> {
+        if let TypeKind::Noted(_, note) = *self.types.get(ty.0) { Some(note) } else { None }
+    }
+
+    pub fn noted(&self, kind: TypeKind, note: Option<Attr>) -> Type {
+        let plain = self.ty(kind);
+        note.map_or(plain, |note| self.ty(TypeKind::Noted(plain, note)))
+    }
+
+    pub fn tensor_type(&self, shape: &[i64], element: Type) -> Type {
+        self.ty(TypeKind::Tensor { shape: shape.into(), element })
+    }
+
+    /// A memref that is laid out row by row.
+    pub fn memref_type(&self, shape: &[i64], element: Type) -> Type {
+        self.ty(TypeKind::MemRef { shape: shape.into(), element, layout: None })
+    }
+
+    pub fn is_tensor(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::Tensor { .. } | TypeKind::UnrankedTensor(_))
+    }
+
+    pub fn is_memref(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef(_))
+    }
+
+    pub fn is_unranked(&self, ty: Type) -> bool {
+        matches!(self.kind(ty), TypeKind::UnrankedTensor(_) | TypeKind::UnrankedMemRef(_))
+    }
+
+    /// The type of the parts of a complex number; any other type itself.
+    pub fn part(&self, ty: Type) -> Type {
+        if let TypeKind::Complex(part) = *self.kind(ty) { part } else { ty }
+    }
+
+    /// None for what is not a float, or not an IEEE one.
+    pub fn float_format(&self, ty: Type) -> Option<FloatFormat> {
+        let (exponent, fraction) = match *self.kind(ty) {
+            TypeKind::Float(16) => (5, 10),
+            TypeKind::BFloat16 => (8, 7),
+            TypeKind::Float(32) => (8, 23),
+            TypeKind::Float(64) => (11, 52),
+            TypeKind::Float(128) => (15, 112),
+            _ => return None,
+        };
+        Some(FloatFormat { exponent, fraction })
+    }
+
+    /// The width of any integer or float.
+    pub fn number_bits(&self, ty: Type) -> Option<u32> {
+        match *self.kind(ty) {
+            TypeKind::WideInt(bits) | TypeKind::OtherFloat(_, bits) => Some(bits),
+            _ => self.int_bits(ty).or(self.float_bits(ty)),
+        }
     }
 
     pub fn int_type(&self, bits: u32) -> Type {
@@ -197,6 +266,7 @@ impl Context {
             | TypeKind::Tensor { element, .. }
             | TypeKind::MemRef { element, .. }
             | TypeKind::UnrankedMemRef(element)
+            | TypeKind::UnrankedTensor(element)
             | TypeKind::Array { element, .. } => element,
             _ => ty,
         }
@@ -227,11 +297,13 @@ impl Context {
         if ty.is_built_in() {
             return element;
         }
-        match self.kind(ty) {
-            TypeKind::Vector { shape, .. } => self.ty(TypeKind::Vector { shape: shape.clone(), element }),
-            TypeKind::Tensor { shape, .. } => self.ty(TypeKind::Tensor { shape: shape.clone(), element }),
-            _ => element,
-        }
+        let kind = match self.kind(ty) {
+            TypeKind::Vector { shape, .. } => TypeKind::Vector { shape: shape.clone(), element },
+            TypeKind::Tensor { shape, .. } => TypeKind::Tensor { shape: shape.clone(), element },
+            TypeKind::UnrankedTensor(_) => TypeKind::UnrankedTensor(element),
+            _ => return element,
+        };
+        self.noted(kind, self.note(ty))
     }
 
     #[inline]

@@ -33,7 +33,7 @@ pub fn verify(ctx: &Context, module: &Module) -> Result<(), Diagnostic> {
             }
         }
     }
-    Ok(())
+    module.nested.iter().try_for_each(|(_, inner)| verify(ctx, inner))
 }
 
 /// What an op's own check can see.
@@ -197,10 +197,14 @@ impl<'a> Verifier<'a> {
         }
         let (operands, results) = (body.types(body.own_operands(op)), body.types(body.results(op)));
         let mut typed = smallvec::SmallVec::<[(&Slot, Type); 8]>::new();
-        for (what, slots, types) in [("operands", def.operands, &operands), ("results", def.results, &results)] {
-            let ranges =
-                slot_ranges(slots, types.len()).ok_or_else(|| format!("cannot have {} {what}", types.len()))?;
-            typed.extend(ranges.flat_map(|(slot, range)| types[range].iter().map(move |&ty| (slot, ty))));
+        for (what, slots, types, ranges) in [
+            ("operands", def.operands, &operands, ctx.operand_ranges(body, op)),
+            ("results", def.results, &results, slot_ranges(def.results, results.len())),
+        ] {
+            let ranges = ranges.ok_or_else(|| format!("cannot have {} {what}", types.len()))?;
+            typed.extend(
+                slots.iter().zip(ranges).flat_map(|(slot, range)| types[range].iter().map(move |&ty| (slot, ty))),
+            );
         }
         let t = typed.iter().find(|(slot, _)| matches!(slot.rule, Rule::T)).map(|entry| entry.1);
         let u = typed.iter().find(|(slot, _)| matches!(slot.rule, Rule::U)).map(|entry| entry.1);
@@ -231,6 +235,7 @@ impl Rule {
             Rule::Is(ty) => Some(ty),
             Rule::BoolLikeT => t.map(|t| ctx.shaped_like(t, Type::I1)),
             Rule::ElementOfT => t.map(|t| ctx.element(t)),
+            Rule::OfT(derive) => t.map(|t| derive(ctx, t)),
             Rule::In(_) => None,
         }
     }
@@ -240,8 +245,9 @@ fn has_form(ctx: &Context, attr: Attr, form: AttrForm) -> bool {
     let kind = ctx.attr_kind(attr);
     match form {
         AttrForm::Any | AttrForm::Default(_) => true,
+        AttrForm::Word { .. } => matches!(kind, AttrKind::Dialect { params, .. } if params.len() == 1),
         AttrForm::Flag => attr == Attr::UNIT,
-        AttrForm::Int => matches!(kind, AttrKind::Int(..)),
+        AttrForm::Int | AttrForm::IntOf(_) => matches!(kind, AttrKind::Int(..)),
         AttrForm::Ints => matches!(kind, AttrKind::IntArray { .. }),
         AttrForm::Str => ctx.as_bytes(attr).is_some(),
         AttrForm::Name => matches!(kind, AttrKind::Str(_)),

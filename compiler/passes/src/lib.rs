@@ -5,9 +5,9 @@ mod legalize;
 pub mod link;
 mod llvm_ir;
 mod loops;
-mod lower;
+pub mod lower;
 pub mod machine;
-mod opt;
+pub mod opt;
 pub mod parallel;
 pub mod pipeline;
 mod remarks;
@@ -54,6 +54,15 @@ enum Work {
 }
 
 impl Pass {
+    /// A pass of another crate, which is given the whole module.
+    pub const fn new(name: &'static str, run: fn(&Env, &mut Module) -> Outcome, help: &'static str) -> Pass {
+        Pass { name, help, work: Work::Module(run) }
+    }
+
+    pub fn run(&self, env: &Env, module: &mut Module) -> Outcome {
+        Pass::run_first(&[*self], false, env, module).map(drop)
+    }
+
     /// Runs the first of `passes`. With `fuse`, if that works on one function at a time, so do the ones like it that
     /// follow, each function going through them all while it is in the cache. Gives how many ran.
     pub fn run_first(passes: &[Pass], fuse: bool, env: &Env, module: &mut Module) -> Result<usize, Diagnostic> {
@@ -78,7 +87,8 @@ fn defined_functions(module: &mut Module) -> impl Iterator<Item = &mut Body> {
     module.items.iter_mut().filter(|body| body.is_function() && !body.top_blocks().is_empty())
 }
 
-fn each_function<'c>(
+/// Edits each function that has a body.
+pub fn each_function<'c>(
     ctx: &'c Context,
     module: &mut Module,
     mut edit: impl FnMut(&mut Builder<'c>) -> Outcome,

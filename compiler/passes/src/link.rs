@@ -60,7 +60,8 @@ fn outranks(ctx: &Context, later: &Body, earlier: &Body) -> Result<bool, Diagnos
     Ok(strength(later) > strength(earlier))
 }
 
-fn rename(ctx: &Context, module: &mut Module, names: &FxHashMap<Symbol, Symbol>) {
+/// Gives symbols new names, where they are defined and where they are used.
+pub fn rename(ctx: &Context, module: &mut Module, names: &FxHashMap<Symbol, Symbol>) {
     for body in &mut module.items {
         body.map_attrs(|key, attr| match *ctx.attr_kind(attr) {
             AttrKind::SymbolRef(name) => names.get(&name).map_or(attr, |&new| ctx.symbol_attr(new)),

@@ -32,7 +32,7 @@ passes! {
     REDUNDANT_LOADS "redundant-loads" Work::Function(opt::loads::run), "Removes loads of known values, and stores that are overwritten unread.";
     ROTATE_LOOPS "rotate-loops" Work::Function(opt::duplicate::rotate_loops), "Moves a loop's test from its top to its bottom.";
     LICM "loop-invariant-code-motion" Work::Function(opt::licm::run), "Moves what does not change out of loops.";
-    LIFT_LOOPS "lift-cf-to-scf" Work::Function(loops::lift::run), "Turns counted loops into scf.for, and the branches in them into scf.if.";
+    LIFT_LOOPS "lift-counted-loops" Work::Function(loops::lift::run), "Turns counted loops into scf.for, and the branches in them into scf.if.";
     ESTIMATE_RESOURCES "estimate-resources" Work::Function(loops::estimate::run), "Counts the arithmetic, loads and stores of each loop, in remarks.";
     FIND_KERNELS "find-kernels" Work::Function(loops::kernels::run), "Cuts loops whose trips are independent into chunks.";
     OUTLINE_KERNELS "outline-kernels" Work::Module(loops::outline::run), "Makes those chunks functions, which the runtime's threads call.";

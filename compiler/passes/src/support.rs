@@ -13,8 +13,6 @@ pub struct Support {
     known: FxHashMap<Symbol, Option<Type>>,
     strings: FxHashMap<Vec<u8>, Symbol>,
     added: Vec<Body>,
-    /// Whether to declare functions as `llvm.func`.
-    lowered: bool,
 }
 
 impl Support {
@@ -24,19 +22,25 @@ impl Support {
         module: &mut Module,
         mut edit: impl FnMut(&mut Builder<'c>, &mut Support) -> Outcome,
     ) -> Outcome {
-        let entry = |body: &Body| Some((body.name(ctx)?, body.is_function().then(|| body.function_type(ctx))));
-        let mut support = Support { known: module.items.iter().filter_map(entry).collect(), ..Support::default() };
-        each_function(ctx, module, |b| {
-            support.lowered = b.opcode(b.root()) == terrace_dialects::llvm::FUNC;
-            edit(b, &mut support)
-        })?;
-        module.items.append(&mut support.added);
+        let mut support = Support::of(ctx, module);
+        each_function(ctx, module, |b| edit(b, &mut support))?;
+        support.finish(module);
         Ok(())
+    }
+
+    /// For a pass that goes through `module` in its own way, and then calls [`Support::finish`].
+    pub fn of(ctx: &Context, module: &Module) -> Support {
+        let entry = |body: &Body| Some((body.name(ctx)?, body.is_function().then(|| body.function_type(ctx))));
+        Support { known: module.items.iter().filter_map(entry).collect(), ..Support::default() }
+    }
+
+    pub fn finish(mut self, module: &mut Module) {
+        module.items.append(&mut self.added);
     }
 
     fn function_type(&self, b: &Builder, args: &[Value], results: &[Type]) -> Type {
         let params = b.types(args);
-        if self.lowered {
+        if b.opcode(b.root()) == terrace_dialects::llvm::FUNC {
             b.ctx.llvm_function_type(&params, results, false)
         } else {
             b.ctx.function_type(&params, results)

@@ -37,7 +37,11 @@ pub fn compile(ctx: &Context, module: &LlvmModule, runtime: [&[u8]; 2]) -> Resul
 
 /// The `wasmssa` stage.
 pub fn to_wasmssa(ctx: &Context, module: &LlvmModule) -> Result<Module, Diagnostic> {
-    Ok(Module { attrs: module.attrs.clone(), items: select::module(ctx, module, |body| Ok(tidy(ctx, body)))? })
+    Ok(Module {
+        attrs: module.attrs.clone(),
+        items: select::module(ctx, module, |body| Ok(tidy(ctx, body)))?,
+        nested: Vec::new(),
+    })
 }
 
 /// Removes the pure ops that nothing uses. That only makes it easier to read: the next stage drops them anyway.
@@ -72,7 +76,7 @@ pub fn to_wasmstack(ctx: &Context, module: Module) -> Result<Module, Diagnostic>
         }
         Ok::<_, Diagnostic>(flat)
     };
-    Ok(Module { attrs: module.attrs, items: module.items.into_iter().map(convert).collect::<Result<_, _>>()? })
+    Ok(Module { items: module.items.into_iter().map(convert).collect::<Result<_, _>>()?, ..module })
 }
 
 /// The executable for a verified `wasmstack` module.

@@ -14,7 +14,16 @@ pub struct Part {
 pub const PARTS: &[Part] = &[
     Part { name: "c", patterns: &["terrace_c::", "terrace_driver::c::"] },
     Part { name: "fortran", patterns: &["terrace_fortran::", "terrace_driver::fortran::"] },
-    Part { name: "mlir", patterns: &["terrace_ir::parse::", "terrace_ir::verify::", "terrace_dialects::*parse"] },
+    Part {
+        name: "mlir",
+        patterns: &[
+            "terrace_mlir::",
+            "terrace_driver::mlir::",
+            "terrace_ir::parse::",
+            "terrace_ir::verify::",
+            "terrace_dialects::*parse",
+        ],
+    },
     Part {
         name: "optimizer",
         patterns: &[

@@ -13,7 +13,7 @@ fn check(holds: bool, problem: &str) -> Checked {
     if holds { Ok(()) } else { Err(problem.into()) }
 }
 
-pub(crate) fn verify_alignment(verifier: &Verifier, op: Op) -> Checked {
+pub fn verify_alignment(verifier: &Verifier, op: Op) -> Checked {
     let alignment = verifier.body.int_attr(verifier.ctx, op, key::ALIGNMENT).unwrap_or(1);
     check(
         (0..=MAX_ALIGNMENT).contains(&alignment) && alignment.count_ones() <= 1,
@@ -84,7 +84,7 @@ pub(super) fn verify_return(verifier: &Verifier, op: Op) -> Checked {
     let (ctx, body) = (verifier.ctx, verifier.body);
     let given = body.types(body.operands(op));
     match body.parent(op).map(|parent| body.opcode(parent)) {
-        Some(FUNC) => verifier.same_types("operands", &given, ctx.signature(body.function_type(ctx)).1),
+        Some(FUNC | func::FUNC) => verifier.same_types("operands", &given, ctx.signature(body.function_type(ctx)).1),
         Some(GLOBAL) => verifier.same_types("operands", &given, &[body.type_attr(ctx, body.root(), key::GLOBAL_TYPE)]),
         _ => Err("must be directly inside an llvm.func or a global".into()),
     }
@@ -108,11 +108,10 @@ pub(super) fn verify_gep(verifier: &Verifier, op: Op) -> Checked {
 pub(super) fn verify_bitcast(verifier: &Verifier, op: Op) -> Checked {
     let (ctx, body) = (verifier.ctx, verifier.body);
     let types = [body.operand(op, 0), body.result(op)].map(|value| body.ty(value));
-    let [from, to] = types.map(|ty| {
-        Some(ctx.lanes(ty).unwrap_or(1) * u64::from(ctx.int_bits(ctx.element(ty)).or(ctx.float_bits(ctx.element(ty)))?))
-    });
+    let [from, to] = types.map(|ty| Some(ctx.lanes(ty).unwrap_or(1) * u64::from(ctx.number_bits(ctx.element(ty))?)));
     check(
-        types == [Type::PTR; 2] || from.is_some() && from == to && !types.iter().any(|&ty| ctx.is_aggregate(ty)),
+        types.iter().all(|&ty| *ctx.kind(ty) == TypeKind::Ptr)
+            || from.is_some() && from == to && !types.iter().any(|&ty| ctx.is_aggregate(ty)),
         "needs numbers or vectors of the same width",
     )
 }
@@ -136,9 +135,9 @@ pub(super) fn verify_shuffle(verifier: &Verifier, op: Op) -> Checked {
         mask.iter().all(|lane| (-1..2 * ctx.lanes(ty).unwrap_or(0) as i64).contains(lane)),
         "picks a lane that neither operand has",
     )?;
-    verifier.same_types(
-        "results",
-        &body.types(body.results(op)),
-        &[ctx.vector_type(mask.len() as u64, ctx.element(ty))],
-    )
+    verifier.same_types("results", &body.types(body.results(op)), &[shuffled(ctx, ty, mask.len())])
+}
+
+pub(super) fn shuffled(ctx: &Context, source: Type, lanes: usize) -> Type {
+    ctx.noted(TypeKind::Vector { shape: Box::new([lanes as i64]), element: ctx.element(source) }, ctx.note(source))
 }

@@ -3,9 +3,10 @@
 mod checks;
 mod syntax;
 
-pub(crate) use checks::verify_alignment;
+pub use checks::verify_alignment;
+pub use syntax::{parse_call_types, parse_callee, print_call_types, print_callee};
 
-use crate::arith::{self, BINARY, CHOICE, COMPARE, DIVISION, INT, SYMMETRIC, UNARY, cast, narrowing, widening};
+use crate::arith::{self, BINARY, CHOICE, COMPARE, DIVISION, SHIFT, SYMMETRIC, UNARY, cast, narrowing, widening};
 use crate::{FloatPredicate, IntPredicate, cf, func, key, vector};
 use checks::*;
 use syntax::*;
@@ -28,21 +29,71 @@ pub const LINKAGES: &[&str] = &[
     "available_externally",
 ];
 
-const PTR: Rule = Is(Type::PTR);
-const POINTER: Class = Class { name: "!llvm.ptr", test: |_, ty| ty == Type::PTR };
-const COMPARABLE: Class =
-    Class { name: "an integer or a pointer", test: |ctx, ty| ty == Type::PTR || (Class::INT.test)(ctx, ty) };
-const SCALAR_INT: Class = Class { name: "an integer", test: |ctx, ty| ctx.int_bits(ty).is_some() };
+/// A pointer into any address space.
+pub const POINTER: Class =
+    Class { name: "!llvm.ptr", test: |ctx, ty| ty == Type::PTR || *ctx.kind(ty) == TypeKind::Ptr };
+const PTR: Rule = In(POINTER);
+const COMPARABLE: Class = Class {
+    name: "an integer or a pointer",
+    test: |ctx, ty| {
+        (Class::INT.test)(ctx, ty)
+            || (POINTER.test)(ctx, ty)
+            || ctx.lanes(ty).is_some() && (POINTER.test)(ctx, ctx.element(ty))
+    },
+};
+pub const SCALAR_INT: Class = Class { name: "an integer", test: |ctx, ty| ctx.int_bits(ty).is_some() };
 
 const LINKAGE: AttrDef = allowed(key::LINKAGE, AttrForm::Enum { words: LINKAGES, wrapper: "llvm.linkage" });
-const CCONV: AttrDef = allowed(key::CCONV, AttrForm::Default("#llvm.cconv<ccc>"));
+pub const CCONV: AttrDef = allowed(
+    key::CCONV,
+    AttrForm::Word {
+        name: "llvm.cconv",
+        words: &[
+            "ccc",
+            "fastcc",
+            "coldcc",
+            "cc_10",
+            "cc_11",
+            "tailcc",
+            "swiftcc",
+            "swifttailcc",
+            "anyregcc",
+            "preserve_mostcc",
+            "preserve_allcc",
+            "x86_stdcallcc",
+            "x86_fastcallcc",
+            "x86_vectorcallcc",
+            "x86_64_sysvcc",
+            "win64cc",
+            "arm_aapcscc",
+            "spir_funccc",
+            "spir_kernelcc",
+            "ptx_kernelcc",
+        ],
+    },
+);
+const TAIL_CALL: AttrDef = allowed(
+    key::TAIL_CALL_KIND,
+    AttrForm::Word { name: "llvm.tailcallkind", words: &["none", "tail", "musttail", "notail"] },
+);
 const VISIBILITY: AttrDef = allowed(key::VISIBILITY, AttrForm::Default("0 : i64"));
 const UNNAMED_ADDR: AttrDef = allowed(key::UNNAMED_ADDR, AttrForm::Default("0 : i64"));
-const ALIGNMENT: AttrDef = allowed(key::ALIGNMENT, AttrForm::Int);
-const FASTMATH: AttrDef =
+/// An atomic op's ordering. Upstream's numbers leave out 3.
+pub const ORDERING: AttrForm = AttrForm::Enum {
+    words: &["not_atomic", "unordered", "monotonic", "consume", "acquire", "release", "acq_rel", "seq_cst"],
+    wrapper: "",
+};
+pub const SYNCSCOPE: AttrDef = allowed(key::SYNCSCOPE, AttrForm::Str);
+pub const ALIGNMENT: AttrDef = allowed(key::ALIGNMENT, AttrForm::Int);
+pub const FASTMATH: AttrDef =
     allowed(key::FASTMATH_FLAGS, AttrForm::Bits { words: arith::FASTMATH_WORDS, wrapper: "llvm.fastmath" });
-const ACCESS: &[AttrDef] =
-    &[allowed(key::VOLATILE, AttrForm::Flag), ALIGNMENT, allowed(key::ORDERING, AttrForm::Default("0 : i64"))];
+const ACCESS: &[AttrDef] = &[
+    allowed(key::VOLATILE, AttrForm::Flag),
+    ALIGNMENT,
+    allowed(key::ORDERING, AttrForm::Default("0 : i64")),
+    SYNCSCOPE,
+    allowed(key::INVARIANT, AttrForm::Flag),
+];
 const POSITION: &[AttrDef] = &[required(key::POSITION, AttrForm::Ints)];
 const ZERO_POISON: &[AttrDef] = &[required(key::IS_ZERO_POISON, AttrForm::Int)];
 
@@ -50,12 +101,12 @@ const WRAPPING: OpDef = arith::WRAPPING
     .attrs(&[allowed(key::OVERFLOW_FLAGS, AttrForm::Bits { words: arith::OVERFLOW_WORDS, wrapper: "llvm.overflow" })]);
 const FLOAT: OpDef = BINARY.classes(Class::FLOAT, Class::ANY).attrs(&[FASTMATH]);
 const FLOAT_UNARY: OpDef = UNARY.classes(Class::FLOAT, Class::ANY).attrs(&[FASTMATH]);
-const FLOAT_CALL_1: OpDef = FLOAT_UNARY.syntax("(%operand) attrs : functype");
+pub const FLOAT_CALL_1: OpDef = FLOAT_UNARY.syntax("(%operand) attrs : functype");
 const FLOAT_CALL_2: OpDef = FLOAT.syntax("(%lhs, %rhs) attrs : functype");
-const INT_CALL_1: OpDef = arith::INT_UNARY.syntax("(%operand) attrs : functype");
+pub const INT_CALL_1: OpDef = arith::INT_UNARY.syntax("(%operand) attrs : functype");
 const INT_CALL_2: OpDef = SYMMETRIC.syntax("(%lhs, %rhs) attrs : functype");
 const INT_GENERIC: OpDef = OpDef { syntax: Syntax::Generic, ..arith::INT_UNARY };
-const NULLARY: OpDef = op(&[], &[one("result", T)]).with(Traits::PURE.union(Traits::CONSTANT)).syntax("attrs : T");
+pub const NULLARY: OpDef = op(&[], &[one("result", T)]).with(Traits::PURE.union(Traits::CONSTANT)).syntax("attrs : T");
 const TRANSFER: OpDef = op(&[one("target", PTR), one("source", PTR), one("length", In(SCALAR_INT))], &[])
     .attrs(&[required(key::IS_VOLATILE, AttrForm::Int)]);
 const VA_LIST: OpDef = op(&[one("list", PTR)], &[]).syntax("%list attrs : type(%list)");
@@ -67,7 +118,7 @@ dialect! { 9 "llvm";
         "A function, or its declaration if it has no body.";
     GLOBAL "mlir.global" op(&[], &[]).regions(1).with(Traits::ISOLATED).custom(parse_global, print_global).verify(verify_global).attrs(&[
             required(key::SYM_NAME, AttrForm::Name), required(key::GLOBAL_TYPE, AttrForm::Type), LINKAGE, ALIGNMENT,
-            allowed(key::CONSTANT, AttrForm::Flag), allowed(key::VALUE, AttrForm::Any), VISIBILITY, UNNAMED_ADDR,
+            allowed(key::CONSTANT, AttrForm::Flag), allowed(key::THREAD_LOCAL, AttrForm::Flag), allowed(key::VALUE, AttrForm::Any), VISIBILITY, UNNAMED_ADDR,
             allowed(key::ADDR_SPACE, AttrForm::Default("0 : i32"))]),
         "Static data, given by a value or by a region that computes it; with neither, a declaration.";
     CONSTANT "mlir.constant" NULLARY.attrs(&[required(key::VALUE, AttrForm::Any)]).syntax("($value) attrs : T").verify(verify_constant),
@@ -79,8 +130,7 @@ dialect! { 9 "llvm";
         .syntax("$global_name attrs : type(results)").verify(verify_addressof), "The address of a global or a function.";
 
     CALL "call" op(&[many("operands", ANY)], &[many("result", ANY)]).custom(parse_call, print_call).verify(verify_call)
-        .attrs(&[allowed(key::CALLEE, AttrForm::SymbolRef), allowed(key::VAR_CALLEE_TYPE, AttrForm::Type), FASTMATH, CCONV,
-            allowed(key::TAIL_CALL_KIND, AttrForm::Default("#llvm.tailcallkind<none>"))]),
+        .attrs(&[allowed(key::CALLEE, AttrForm::SymbolRef), allowed(key::VAR_CALLEE_TYPE, AttrForm::Type), FASTMATH, CCONV, TAIL_CALL]),
         "Calls a function by name, or the one that the first operand points to.";
     RETURN "return" op(&[many("value", ANY)], &[]).with(Traits::TERMINATOR).syntax("attrs {?%value : type(%value)?}").verify(verify_return), "Returns from the function.";
     BR "br" cf::JUMP, "Jumps to a block.";
@@ -88,11 +138,11 @@ dialect! { 9 "llvm";
     SWITCH "switch" cf::MULTIWAY, "Jumps to the block whose case matches, else to the first.";
     UNREACHABLE "unreachable" op(&[], &[]).with(Traits::TERMINATOR).syntax("attrs"), "Marks a point that control never reaches.";
 
-    ALLOCA "alloca" op(&[one("count", In(SCALAR_INT))], &[one("address", PTR)]).with(Traits::ALLOCATES).attrs(&[required(key::ELEM_TYPE, AttrForm::Type), ALIGNMENT])
-        .syntax("%count x $elem_type attrs : functype").verify(verify_alignment), "Reserves memory until the function returns.";
+    ALLOCA "alloca" op(&[one("count", In(SCALAR_INT))], &[one("address", PTR)]).with(Traits::ALLOCATES).attrs(&[required(key::ELEM_TYPE, AttrForm::Type), ALIGNMENT, allowed(key::INALLOCA, AttrForm::Flag)])
+        .syntax("{?$inalloca?} %count x $elem_type attrs : functype").verify(verify_alignment), "Reserves memory until the function returns.";
     LOAD "load" op(&[one("address", PTR)], &[one("value", T)]).with(Traits::READS).attrs(ACCESS)
-        .syntax("{?$volatile_?} %address attrs : type(%address) -> T"), "Reads memory.";
-    STORE "store" op(&[one("value", T), one("address", PTR)], &[]).attrs(ACCESS).syntax("{?$volatile_?} %value, %address attrs : T, type(%address)"), "Writes memory.";
+        .custom(parse_load, print_access), "Reads memory.";
+    STORE "store" op(&[one("value", T), one("address", PTR)], &[]).attrs(ACCESS).custom(parse_store, print_access), "Writes memory.";
     GEP "getelementptr" op(&[one("base", PTR), many("indices", In(SCALAR_INT))], &[one("address", PTR)]).with(Traits::PURE).custom(parse_gep, print_gep).verify(verify_gep)
         .attrs(&[required(key::RAW_CONSTANT_INDICES, AttrForm::Ints), required(key::ELEM_TYPE, AttrForm::Type), allowed(key::INBOUNDS, AttrForm::Flag)]),
         "The address of an element: the first index steps over whole values of the type, and the others into it.";
@@ -105,11 +155,11 @@ dialect! { 9 "llvm";
     SREM "srem" DIVISION, "The remainder of signed division.";
     UREM "urem" DIVISION, "The remainder of unsigned division.";
     AND "and" SYMMETRIC, "Bitwise and.";
-    OR "or" SYMMETRIC, "Bitwise or.";
+    OR "or" SYMMETRIC.syntax("{!disjoint!} %lhs, %rhs attrs : T"), "Bitwise or.";
     XOR "xor" SYMMETRIC, "Bitwise exclusive or.";
     SHL "shl" WRAPPING, "Shifts left.";
-    LSHR "lshr" INT, "Shifts right, filling with zeros.";
-    ASHR "ashr" INT, "Shifts right, copying the sign bit.";
+    LSHR "lshr" SHIFT, "Shifts right, filling with zeros.";
+    ASHR "ashr" SHIFT, "Shifts right, copying the sign bit.";
     FADD "fadd" FLOAT.with(Traits::COMMUTATIVE), "Adds two floats.";
     FSUB "fsub" FLOAT, "Subtracts the second float from the first.";
     FMUL "fmul" FLOAT.with(Traits::COMMUTATIVE), "Multiplies two floats.";
@@ -122,7 +172,7 @@ dialect! { 9 "llvm";
         .syntax("$predicate %lhs, %rhs attrs : T"), "Compares two floats.";
     SELECT "select" CHOICE.attrs(&[FASTMATH]).syntax("%condition, %then, %else attrs : type(%condition), T"), "The second operand if the first is true, else the third.";
 
-    TRUNC "trunc" narrowing(Class::INT), "Keeps the low bits of an integer.";
+    TRUNC "trunc" arith::TRUNCATION, "Keeps the low bits of an integer.";
     ZEXT "zext" widening(Class::INT), "Widens an integer with zeros.";
     SEXT "sext" widening(Class::INT), "Widens an integer, copying its sign bit.";
     FPTRUNC "fptrunc" narrowing(Class::FLOAT), "Rounds a float to a narrower type.";

@@ -1,19 +1,47 @@
 //! The `llvm` ops whose syntax no format can give.
 
-use super::{DYNAMIC_INDEX, LINKAGES};
+use super::{CCONV, DYNAMIC_INDEX, LINKAGES, ORDERING, STORE, TAIL_CALL};
 use crate::{Inspect, func, key};
-use terrace_ir::parse::{Parsed, Parser, TokenKind, error};
+use terrace_ir::parse::{Parsed, Parser, TokenKind, Use, error};
 use terrace_ir::print::Printer;
 use terrace_ir::*;
 
+/// Words that may come before the name of a function or a global, by the attribute whose value is their place.
+const QUALIFIERS: [(Symbol, &[&str]); 2] =
+    [(key::VISIBILITY, &["", "hidden", "protected"]), (key::UNNAMED_ADDR, &["", "local_unnamed_addr", "unnamed_addr"])];
+
 fn parse_linkage(parser: &mut Parser, state: &mut OpState) {
     state.attrs.push((key::LINKAGE, Attr::small(parser.eat_any(LINKAGES).unwrap_or(0))));
-    // These matter only to shared libraries and to merging constants.
-    while parser.eat_any(&["hidden", "protected", "unnamed_addr", "local_unnamed_addr"]).is_some() {}
+    for (key, words) in QUALIFIERS {
+        state.attrs.extend(parser.eat_any(&words[1..]).map(|place| (key, Attr::small(place + 1))));
+    }
+}
+
+fn print_qualifiers(printer: &mut Printer, op: Op) {
+    for (key, words) in QUALIFIERS {
+        if let Some(word) = words.get(usize::from(printer.body.small_attr(op, key))).filter(|word| !word.is_empty()) {
+            printer.text(" ").text(word);
+        }
+    }
+}
+
+/// An attribute of the form [`AttrForm::Word`], if it is next.
+fn parse_word(parser: &mut Parser, state: &mut OpState, def: &AttrDef) -> Parsed<()> {
+    if matches!(def.form, AttrForm::Word { words, .. } if words.contains(&parser.token.text)) {
+        state.attrs.push((def.key, parser.attr_in_form(def)?));
+    }
+    Ok(())
+}
+
+fn print_word(printer: &mut Printer, op: Op, def: &AttrDef) {
+    if let Some(word) = printer.body.attr(op, def.key) {
+        printer.text(" ").attr_in_form(def, word);
+    }
 }
 
 pub(super) fn parse_func(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
     parse_linkage(parser, state);
+    parse_word(parser, state, &CCONV)?;
     func::parse_signature(parser, state, Context::llvm_function_type)
 }
 
@@ -21,21 +49,32 @@ pub(super) fn print_func(printer: &mut Printer, op: Op) {
     if let linkage @ 1.. = printer.body.small_attr(op, key::LINKAGE) {
         printer.text(" ").text(LINKAGES[usize::from(linkage)]);
     }
-    func::print_signature(printer, op, key::LINKAGE);
+    print_qualifiers(printer, op);
+    print_word(printer, op, &CCONV);
+    func::print_signature(printer, op, &[key::LINKAGE, key::VISIBILITY, key::UNNAMED_ADDR, key::CCONV]);
 }
 
 pub(super) fn parse_global(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
     let ctx = parser.ctx;
     parse_linkage(parser, state);
+    if parser.eat("thread_local") {
+        state.attrs.push((key::THREAD_LOCAL, Attr::UNIT));
+    }
     if parser.eat("constant") {
         state.attrs.push((key::CONSTANT, Attr::UNIT));
     }
     state.attrs.push((key::SYM_NAME, ctx.name_attr(parser.symbol()?)));
     let value = parser.list("()", Parser::attr)?.pop();
     state.attrs.extend(value.map(|value| (key::VALUE, value)));
+    func::parse_comdat(parser, state)?;
     state.attrs.extend(parser.dict()?);
     let ty = match value.and_then(|value| ctx.as_bytes(value)) {
         Some(bytes) if !parser.at(":") => ctx.array_type(bytes.len() as u64, Type::I8),
+        None if !parser.at(":")
+            && let Some(ty) = value.and_then(|value| ctx.attr_type(value)) =>
+        {
+            ty
+        }
         _ => parser.colon_type()?,
     };
     state.attrs.push((key::GLOBAL_TYPE, ctx.type_attr(ty)));
@@ -47,13 +86,29 @@ pub(super) fn print_global(printer: &mut Printer, op: Op) {
     let (ctx, body) = (printer.ctx, printer.body);
     let value = body.attr(op, key::VALUE);
     printer.text(" ").text(LINKAGES[usize::from(body.small_attr(op, key::LINKAGE))]);
-    printer.text(if body.attr(op, key::CONSTANT).is_some() { " constant " } else { " " });
+    print_qualifiers(printer, op);
+    printer.text(if body.flag(op, key::THREAD_LOCAL) { " thread_local" } else { "" });
+    printer.text(if body.flag(op, key::CONSTANT) { " constant " } else { " " });
     printer
         .symbol(body.symbol_attr(ctx, op, key::SYM_NAME).expect("a global has a name"))
         .text("(")
         .list(value, Printer::attr)
         .text(")");
-    printer.dict(op, &[key::LINKAGE, key::CONSTANT, key::SYM_NAME, key::VALUE, key::GLOBAL_TYPE]);
+    func::print_comdat(printer, op);
+    printer.dict(
+        op,
+        &[
+            key::LINKAGE,
+            key::VISIBILITY,
+            key::UNNAMED_ADDR,
+            key::THREAD_LOCAL,
+            key::COMDAT,
+            key::CONSTANT,
+            key::SYM_NAME,
+            key::VALUE,
+            key::GLOBAL_TYPE,
+        ],
+    );
     if value.and_then(|value| ctx.as_bytes(value)).is_none() {
         printer.text(" : ").ty(body.type_attr(ctx, op, key::GLOBAL_TYPE));
     }
@@ -62,47 +117,119 @@ pub(super) fn print_global(printer: &mut Printer, op: Op) {
     }
 }
 
-pub(super) fn parse_call(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
-    let ctx = parser.ctx;
-    parser.eat("tail");
-    let pointer = if parser.at_kind(TokenKind::Value) { Some(parser.operand()?) } else { None };
-    if pointer.is_none() {
-        state.attrs.push((key::CALLEE, ctx.symbol_attr(parser.symbol()?)));
+/// `fastcc @callee(%args)`, or the same with a pointer for the name. Gives the operands.
+pub fn parse_callee<'a>(parser: &mut Parser<'a>, state: &mut OpState) -> Parsed<Vec<Use<'a>>> {
+    parse_word(parser, state, &CCONV)?;
+    parse_word(parser, state, &TAIL_CALL)?;
+    let mut operands = parser.operands()?;
+    if operands.is_empty() {
+        state.attrs.push((key::CALLEE, parser.ctx.symbol_attr(parser.symbol()?)));
     }
-    let args = parser.list("()", Parser::operand)?;
+    operands.extend(parser.list("()", Parser::operand)?);
+    Ok(operands)
+}
+
+/// The rest of a call.
+pub fn parse_call_types<'a>(parser: &mut Parser<'a>, state: &mut OpState, operands: &[Use<'a>]) -> Parsed<()> {
     if parser.eat("vararg") {
-        state.attrs.push((key::VAR_CALLEE_TYPE, ctx.type_attr(parser.within("()", Parser::ty)?)));
+        state.attrs.push((key::VAR_CALLEE_TYPE, parser.ctx.type_attr(parser.within("()", Parser::ty)?)));
     }
+    let is_direct = state.attrs.iter().any(|attr| attr.0 == key::CALLEE);
     state.attrs.extend(parser.dict()?);
     parser.expect(":")?;
-    if let Some(pointer) = pointer {
-        let ty = parser.ty()?;
-        state.operands.push(parser.resolve(pointer, ty)?);
+    let mut inputs = Vec::new();
+    if !is_direct {
+        inputs.push(parser.ty()?);
         parser.expect(",")?;
     }
-    let (inputs, results) = parser.function_type()?;
-    state.operands.extend(parser.resolve_all(&args, &inputs)?);
+    let (args, results) = parser.function_type()?;
+    inputs.extend(args);
+    state.operands = parser.resolve_all(operands, &inputs)?;
     state.results = results.into_iter().filter(|&ty| ty != Type::VOID).collect();
     Ok(())
 }
 
-pub(super) fn print_call(printer: &mut Printer, op: Op) {
-    let (body, args) = (printer.body, printer.body.call_args(op));
-    let callee = body.attr(op, key::CALLEE);
-    match callee {
+pub(super) fn parse_call(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    let operands = parse_callee(parser, state)?;
+    parse_call_types(parser, state, &operands)
+}
+
+/// The arguments of a call that may have edges.
+fn own_args(body: &Body, op: Op) -> &[Value] {
+    &body.own_operands(op)[usize::from(!body.flag(op, key::CALLEE))..]
+}
+
+pub fn print_callee(printer: &mut Printer, op: Op) {
+    let body = printer.body;
+    print_word(printer, op, &CCONV);
+    print_word(printer, op, &TAIL_CALL);
+    match body.attr(op, key::CALLEE) {
         Some(callee) => printer.text(" ").attr(callee),
         None => printer.text(" ").value(body.operand(op, 0)),
     };
-    printer.text("(").values(args).text(")");
+    printer.text("(").values(own_args(body, op)).text(")");
+}
+
+pub fn print_call_types(printer: &mut Printer, op: Op) {
+    let body = printer.body;
     if let Some(ty) = body.attr(op, key::VAR_CALLEE_TYPE) {
         printer.text(" vararg(").attr(ty).text(")");
     }
-    printer.dict(op, &[key::CALLEE, key::VAR_CALLEE_TYPE]).text(if callee.is_some() {
-        " : "
-    } else {
-        " : !llvm.ptr, "
-    });
-    printer.function_type(&body.types(args), &body.types(body.results(op)));
+    printer.dict(op, &[key::CALLEE, key::VAR_CALLEE_TYPE, key::CCONV, key::TAIL_CALL_KIND]).text(" : ");
+    if !body.flag(op, key::CALLEE) {
+        printer.type_of(body.operand(op, 0)).text(", ");
+    }
+    printer.function_type(&body.types(own_args(body, op)), &body.types(body.results(op)));
+}
+
+pub(super) fn print_call(printer: &mut Printer, op: Op) {
+    print_callee(printer, op);
+    print_call_types(printer, op);
+}
+
+/// A load or a store, up to its colon. Gives the operands.
+fn parse_access<'a>(parser: &mut Parser<'a>, state: &mut OpState) -> Parsed<Vec<Use<'a>>> {
+    state.attrs.extend(parser.eat("volatile").then_some((key::VOLATILE, Attr::UNIT)));
+    let operands = parser.operands()?;
+    if parser.eat("atomic") {
+        if parser.eat("syncscope") {
+            state.attrs.push((key::SYNCSCOPE, parser.within("()", Parser::attr)?));
+        }
+        state.attrs.push((key::ORDERING, parser.attr_in_form(&required(key::ORDERING, ORDERING))?));
+    }
+    state.attrs.extend(parser.eat("invariant").then_some((key::INVARIANT, Attr::UNIT)));
+    state.attrs.extend(parser.dict()?);
+    parser.expect(":").map(|()| operands)
+}
+
+pub(super) fn parse_load(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    let (operands, address) = (parse_access(parser, state)?, parser.ty()?);
+    state.operands = parser.resolve_all(&operands, &[address])?;
+    parser.expect("->")?;
+    parser.ty().map(|ty| state.results.push(ty))
+}
+
+pub(super) fn parse_store(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    let (operands, types) = (parse_access(parser, state)?, parser.types()?);
+    parser.resolve_all(&operands, &types).map(|operands| state.operands = operands)
+}
+
+pub(super) fn print_access(printer: &mut Printer, op: Op) {
+    let body = printer.body;
+    printer.text(if body.flag(op, key::VOLATILE) { " volatile " } else { " " }).values(body.operands(op));
+    if let ordering @ 1..=7 = body.small_attr(op, key::ORDERING) {
+        printer.text(" atomic ");
+        if let Some(scope) = body.attr(op, key::SYNCSCOPE) {
+            printer.text("syncscope(").attr(scope).text(") ");
+        }
+        printer.attr_in_form(&required(key::ORDERING, ORDERING), Attr::small(ordering));
+    }
+    printer.text(if body.flag(op, key::INVARIANT) { " invariant" } else { "" });
+    printer.dict(op, &[key::VOLATILE, key::ORDERING, key::SYNCSCOPE, key::INVARIANT]);
+    printer.text(" : ").types(&body.types(body.operands(op)));
+    if body.opcode(op) != STORE {
+        printer.text(" -> ").type_of(body.result(op));
+    }
 }
 
 pub(super) fn parse_gep(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
@@ -110,6 +237,8 @@ pub(super) fn parse_gep(parser: &mut Parser, state: &mut OpState) -> Parsed<()> 
     if parser.eat("inbounds") {
         state.attrs.push((key::INBOUNDS, Attr::UNIT));
     }
+    // Later releases have more such promises, and none is needed.
+    while parser.eat_any(&["|", "nusw", "nuw"]).is_some() {}
     let mut operands = vec![parser.operand()?];
     let indices = parser.list("[]", |parser| {
         if !parser.at_kind(TokenKind::Value) {
@@ -143,7 +272,7 @@ pub(super) fn print_gep(printer: &mut Printer, op: Op) {
         constant => printer.display(constant),
     });
     printer.text("]").dict(op, &[key::INBOUNDS, key::RAW_CONSTANT_INDICES, key::ELEM_TYPE]).text(" : ");
-    printer.function_type(&body.types(body.operands(op)), &[Type::PTR]).text(", ").ty(body.type_attr(
+    printer.function_type(&body.types(body.operands(op)), &[body.ty(body.result(op))]).text(", ").ty(body.type_attr(
         ctx,
         op,
         key::ELEM_TYPE,
@@ -192,7 +321,7 @@ pub(super) fn parse_shuffle(parser: &mut Parser, state: &mut OpState) -> Parsed<
     state.attrs.extend(parser.dict()?);
     let ty = parser.colon_type()?;
     state.operands = parser.resolve_as(&operands, ty)?;
-    state.results.push(ctx.vector_type(mask.len() as u64, ctx.element(ty)));
+    state.results.push(super::shuffled(ctx, ty, mask.len()));
     Ok(())
 }
 

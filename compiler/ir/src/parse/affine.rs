@@ -6,7 +6,7 @@ type Leaf<'l, 'a> = &'l mut dyn FnMut(&mut Parser<'a>) -> Parsed<AffineExpr>;
 
 impl<'a> Parser<'a> {
     /// `(d0)[s0] -> (d0 + s0)`
-    pub(super) fn affine_map(&mut self) -> Parsed<AffineMap> {
+    pub fn affine_map(&mut self) -> Parsed<AffineMap> {
         self.with_affine_inputs("->", |parser, leaf| parser.affine_sum(leaf))
     }
 
@@ -32,6 +32,27 @@ impl<'a> Parser<'a> {
 
     /// `[%i + 1, symbol(%n)]`: a map, and the values that are its inputs.
     pub fn affine_subscripts(&mut self) -> Parsed<(AffineMap, Vec<Use<'a>>)> {
+        self.over_values(|parser, leaf| parser.list("[]", |parser| parser.affine_sum(leaf)))
+    }
+
+    /// `(0, max(%i, 1))`: likewise, and how many of the map's results each item has.
+    pub fn affine_bounds(&mut self, combiner: &str) -> Parsed<(AffineMap, Vec<Use<'a>>, Vec<i64>)> {
+        let mut sizes = Vec::new();
+        let (map, inputs) = self.over_values(|parser, leaf| {
+            let groups = parser.list("()", |parser| match parser.eat(combiner) {
+                true => parser.list("()", |parser| parser.affine_sum(leaf)),
+                false => Ok(vec![parser.affine_sum(leaf)?]),
+            })?;
+            sizes.extend(groups.iter().map(|group| group.len() as i64));
+            Ok(groups.concat())
+        })?;
+        Ok((map, inputs, sizes))
+    }
+
+    fn over_values(
+        &mut self,
+        results: impl FnOnce(&mut Self, Leaf<'_, 'a>) -> Parsed<Vec<AffineExpr>>,
+    ) -> Parsed<(AffineMap, Vec<Use<'a>>)> {
         let (mut dims, mut symbols) = (Vec::new(), Vec::new());
         let number = |known: &mut Vec<Use<'a>>, value: Use<'a>| {
             known.iter().position(|other| other.name == value.name).unwrap_or_else(|| {
@@ -45,7 +66,7 @@ impl<'a> Parser<'a> {
                 false => AffineExpr::Dim(number(&mut dims, parser.operand()?)),
             })
         };
-        let results = self.list("[]", |parser| parser.affine_sum(&mut leaf))?;
+        let results = results(self, &mut leaf)?;
         let map = AffineMap { dims: dims.len() as u32, symbols: symbols.len() as u32, results };
         dims.append(&mut symbols);
         Ok((map, dims))

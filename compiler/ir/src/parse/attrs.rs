@@ -24,10 +24,15 @@ impl<'a> Parser<'a> {
             }
             (_, "true" | "false") => AttrKind::Int(-i128::from(self.bump().text == "true"), Type::I1),
             (TokenKind::Str, _) => return Ok(self.ctx.bytes_attr(&self.string()?)),
-            (TokenKind::Symbol, _) => AttrKind::SymbolRef(self.symbol()?),
-            (TokenKind::Hash, name) if name.contains('.') => {
+            (TokenKind::Symbol, _) => match self.symbol()? {
+                outer if self.at(":") && self.peek().text == ":" => self.nested_symbol(outer)?,
+                name => AttrKind::SymbolRef(name),
+            },
+            (TokenKind::Hash, name)
+                if !self.attr_aliases.contains_key(name) && (name.contains('.') || self.peek().text == "<") =>
+            {
                 self.bump();
-                AttrKind::Dialect { name: self.ctx.symbol(&name[1..]), params: self.dialect_params()? }
+                AttrKind::Dialect { name: self.ctx.symbol(&name[1..]), params: self.dialect_params(&name[1..])? }
             }
             (TokenKind::Hash, name) => {
                 self.bump();
@@ -41,6 +46,10 @@ impl<'a> Parser<'a> {
             _ if self.at_type() => AttrKind::Type(self.ty()?),
             _ if self.eat("unit") => AttrKind::Unit,
             _ if self.eat("dense") => return self.dense(span),
+            _ if self.eat("dense_resource") => return self.dense_resource(span),
+            (_, "loc" | "distinct") => return self.verbatim(),
+            (_, "array") if self.text[self.token.start..].starts_with("array<f") => return self.verbatim(),
+            (_, "sparse") => return error(span, "sparse elements are not supported: write them as dense ones"),
             _ if self.eat("array") => self.within("<>", Self::int_array)?,
             _ if self.eat("affine_map") => AttrKind::AffineMap(self.within("<>", Self::affine_map)?),
             _ if self.eat("affine_set") => self.within("<>", Self::affine_set)?,
@@ -69,11 +78,7 @@ impl<'a> Parser<'a> {
         self.number(literal, ty)
     }
 
-    pub(super) fn dialect_params(&mut self) -> Parsed<Box<[Attr]>> {
-        Ok(if self.at("<") { self.list("<>", Self::dialect_param)?.into() } else { Box::default() })
-    }
-
-    fn dialect_param(&mut self) -> Parsed<Attr> {
+    pub(super) fn dialect_param(&mut self) -> Parsed<Attr> {
         let next = self.peek().text;
         let is_bare = self.at_kind(TokenKind::Word) && next != "<" && !self.at("true") && !self.at("false");
         let kind = if is_bare && next == "=" {
@@ -118,11 +123,13 @@ impl<'a> Parser<'a> {
                 Ok(AttrKind::Float(value, ty))
             }
             (_, Some(_), Some(_)) => error(span, format!("a value of type {} needs a decimal point", name())),
-            (_, Some(32 | 64), None) => {
+            (_, Some(_), None) => {
                 let value: f64 = text.parse().or_else(|_| error(span, "this is not a number"))?;
                 Ok(self.ctx.attr_kind(self.ctx.float_attr(ty, if negative { -value } else { value })).clone())
             }
-            (_, Some(_), None) => error(span, format!("decimal constants of type {} are not supported", name())),
+            _ if self.ctx.number_bits(ty).is_some() => {
+                error(span, format!("constants of type {} are not supported", name()))
+            }
             _ => error(span, format!("this number cannot have the type {}", name())),
         }
     }
@@ -146,18 +153,14 @@ impl<'a> Parser<'a> {
         self.expect(">")?;
         let ty = ty(self)?;
         let element = self.ctx.element(ty);
-        let is_number = self.ctx.int_bits(element).or(self.ctx.float_bits(element)).is_some();
-        if !matches!(self.ctx.kind(ty), TypeKind::Vector { .. } | TypeKind::Tensor { .. })
-            || self.ctx.shape(ty).contains(&DYNAMIC)
-            || !is_number
-        {
+        if !self.holds_elements(ty) {
             return error(
                 self.span_from(start),
                 "dense elements need a vector or tensor of numbers, with fixed extents",
             );
         }
         for literal in literals {
-            self.ctx.write_number(&self.number(literal, element)?, &mut data);
+            self.ctx.write_number(&self.number(literal, self.ctx.part(element))?, &mut data);
         }
         let sizes = [self.ctx.size_of(element), self.ctx.size_of(ty)];
         if !sizes.contains(&(data.len() as u64)) || !shape.is_empty() && !shape.iter().rev().eq(self.ctx.shape(ty)) {
@@ -169,10 +172,20 @@ impl<'a> Parser<'a> {
         Ok(self.ctx.dense_attr(ty, &data))
     }
 
+    pub(super) fn holds_elements(&self, ty: Type) -> bool {
+        let number = self.ctx.part(self.ctx.element(ty));
+        matches!(self.ctx.kind(ty), TypeKind::Vector { .. } | TypeKind::Tensor { .. })
+            && !self.ctx.shape(ty).contains(&DYNAMIC)
+            && self.ctx.int_bits(number).or(self.ctx.float_bits(number)).is_some()
+    }
+
     /// Gives the shape read, innermost extent first.
     fn dense_rows(&mut self, literals: &mut Vec<Literal<'a>>) -> Parsed<Vec<i64>> {
         if !self.at("[") {
-            literals.push(self.literal()?);
+            match self.at("(") {
+                true => literals.extend(self.list("()", Self::literal)?),
+                false => literals.push(self.literal()?),
+            }
             return Ok(Vec::new());
         }
         let start = self.span();
@@ -186,7 +199,10 @@ impl<'a> Parser<'a> {
 
     fn int_array(&mut self) -> Parsed<AttrKind> {
         let element = self.ty()?;
-        let values = if self.eat(":") { self.separated(Self::integer)? } else { Vec::new() };
+        let entry = |parser: &mut Self| {
+            parser.eat_any(&["false", "true"]).map_or_else(|| parser.integer(), |truth| Ok(truth.into()))
+        };
+        let values = if self.eat(":") { self.separated(entry)? } else { Vec::new() };
         Ok(AttrKind::IntArray { element, values: values.into() })
     }
 

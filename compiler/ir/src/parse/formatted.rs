@@ -33,7 +33,8 @@ impl AttrForm {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn formatted(&mut self, def: &OpDef, format: &'static str, state: &mut OpState) -> Parsed<()> {
+    /// Reads text by a format. An op's own syntax may use this for a part of itself.
+    pub fn formatted(&mut self, def: &OpDef, format: &'static str, state: &mut OpState) -> Parsed<()> {
         let mut progress = Progress::default();
         self.elements(def, format, state, &mut progress)?;
         let Progress { mut operands, mut variables, has_result_types } = progress;
@@ -47,6 +48,12 @@ impl<'a> Parser<'a> {
         }
         let ctx = self.ctx;
         let infer = |slot: &Slot| slot.rule.infer(ctx, variables).expect("the format gives every type");
+        if def.has_segments() {
+            let size = |slot| operands.iter().filter(|operand| operand.0 == slot).count() as i64;
+            state
+                .attrs
+                .push((Symbol::SEGMENTS, ctx.ints_attr(Type::I32, &Vec::from_iter((0..def.operands.len()).map(size)))));
+        }
         operands.sort_by_key(|operand| operand.0);
         for (slot, name, ty) in operands {
             state.operands.push(match ty.or_else(|| def.operands[slot].rule.infer(ctx, variables)) {
@@ -83,6 +90,15 @@ impl<'a> Parser<'a> {
                     let attr = attr_def(self.ctx, def, name);
                     state.attrs.push((attr.key, self.attr_in_form(attr)?));
                 }
+                Element::Mixed(values, numbers) => {
+                    let (slot, (entries, open)) = (slot_index(def, values), self.mixed()?);
+                    progress.operands.extend(open.into_iter().map(|name| (slot, name, None)));
+                    state.attrs.push((attr_def(self.ctx, def, numbers).key, self.ctx.ints_attr(Type::I64, &entries)));
+                }
+                Element::Dropped(group) if self.at_group(def, group) => {
+                    self.elements(def, group, &mut OpState::default(), &mut Progress::default())?
+                }
+                Element::Dropped(_) => {}
                 Element::Dict { keyword } => {
                     state.attrs.extend(if keyword { self.keyword_dict()? } else { self.dict()? })
                 }
@@ -127,6 +143,17 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    /// Integers and values up to a closing bracket: each integer, with [`DYNAMIC`] for a value, and the values.
+    pub fn mixed(&mut self) -> Parsed<(Vec<i64>, Vec<Use<'a>>)> {
+        let mut open = Vec::new();
+        let entry = |parser: &mut Self| match parser.at_kind(TokenKind::Value) {
+            true => parser.operand().map(|name| open.push(name)).map(|()| DYNAMIC),
+            false => parser.integer(),
+        };
+        let entries = if self.at("]") || self.at(")") { Vec::new() } else { self.separated(entry)? };
+        Ok((entries, open))
+    }
+
     /// Whether a value comes next, and is not the start of the next op.
     pub fn at_operand(&self) -> bool {
         let mut ahead = self.token;
@@ -145,7 +172,9 @@ impl<'a> Parser<'a> {
                 AttrForm::Flag => self.at(name.trim_end_matches('_')),
                 AttrForm::Int | AttrForm::Ints => self.at_kind(TokenKind::Int) || self.at("-"),
                 AttrForm::Name | AttrForm::SymbolRef => self.at_kind(TokenKind::Symbol),
-                AttrForm::Enum { words, .. } | AttrForm::Bits { words, .. } => words.contains(&self.token.text),
+                AttrForm::Enum { words, .. } | AttrForm::Bits { words, .. } | AttrForm::Word { words, .. } => {
+                    words.contains(&self.token.text)
+                }
                 AttrForm::Type => self.at_type(),
                 _ => self.at_kind(TokenKind::Str),
             },
@@ -159,6 +188,9 @@ impl<'a> Parser<'a> {
         Ok(match attr.form {
             AttrForm::Any | AttrForm::Default(_) | AttrForm::Map => self.attr()?,
             AttrForm::Flag => self.expect(ctx.name(attr.key).trim_end_matches('_')).map(|()| Attr::UNIT)?,
+            AttrForm::Word { name, .. } => ctx
+                .attr(AttrKind::Dialect { name: ctx.symbol(name), params: Box::new([ctx.keyword_attr(self.word()?)]) }),
+            AttrForm::IntOf(ty) => ctx.attr(self.number_of(ty)?),
             AttrForm::Int => ctx.int_attr(Type::I64, self.integer()?),
             AttrForm::Ints if self.at("]") || self.at(")") => ctx.ints_attr(Type::I64, &[]),
             AttrForm::Ints => ctx.ints_attr(Type::I64, &self.separated(Self::integer)?),

@@ -8,6 +8,7 @@ mod formatted;
 mod lexer;
 mod ops;
 mod types;
+mod verbatim;
 
 pub(crate) use lexer::is_word_byte;
 pub use lexer::{Token, TokenKind};
@@ -30,6 +31,7 @@ pub fn parse(ctx: &Context, file: &SourceFile) -> Result<Module, Diagnostic> {
 /// Parses a part of a file as a module of its own.
 pub fn parse_range(ctx: &Context, file: &SourceFile, range: std::ops::Range<usize>) -> Result<Module, Diagnostic> {
     let text = &file.text[..range.end];
+    let names = |opcode| [ctx.def(opcode).name, ctx.def(opcode).newer_name].into_iter().filter(|name| !name.is_empty());
     let mut parser = Parser {
         ctx,
         body: Body::default(),
@@ -38,12 +40,12 @@ pub fn parse_range(ctx: &Context, file: &SourceFile, range: std::ops::Range<usiz
         base: file.base,
         previous_end: range.start,
         depth: 0,
-        opcodes: ctx.opcodes().map(|opcode| (ctx.def(opcode).name, opcode)).collect(),
+        opcodes: ctx.opcodes().flat_map(|opcode| names(opcode).map(move |name| (name, opcode))).collect(),
         attr_aliases: FxHashMap::default(),
         type_aliases: FxHashMap::default(),
         scopes: ops::Scopes::default(),
     };
-    parser.module().map_err(|error| *error)
+    parser.file().map_err(|error| *error)
 }
 
 pub struct Parser<'a> {
@@ -214,6 +216,11 @@ impl<'a> Parser<'a> {
         let value = inner(self);
         self.depth -= 1;
         value
+    }
+
+    /// The op of this name.
+    pub fn opcode_named(&self, name: &str) -> Option<Opcode> {
+        self.opcodes.get(name).copied()
     }
 
     /// Passes over a `loc(...)`: an op's location is its place in the text being read.

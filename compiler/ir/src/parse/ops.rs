@@ -28,27 +28,37 @@ pub(super) struct Scopes<'a> {
 }
 
 impl<'a> Parser<'a> {
-    pub(super) fn module(&mut self) -> Parsed<Module> {
+    /// A file is a module, unless all that it holds is one.
+    pub(super) fn file(&mut self) -> Parsed<Module> {
         let mut module = Module::default();
-        self.aliases()?;
-        if self.eat("module") || self.eat("builtin.module") {
+        self.items(&mut module)?;
+        if !self.at_kind(TokenKind::End) && !self.at_resources() {
+            return self.expected("the end of the file");
+        }
+        Ok(if module.items.is_empty() && module.nested.len() == 1 { module.nested.remove(0).1 } else { module })
+    }
+
+    fn at_resources(&self) -> bool {
+        self.text[self.token.start..].starts_with("{-#")
+    }
+
+    fn module(&mut self) -> Parsed<Module> {
+        let mut module = Module::default();
+        if self.bump().kind == TokenKind::Word {
             if self.at_kind(TokenKind::Symbol) {
                 module.attrs.push((Symbol::SYM_NAME, self.ctx.name_attr(self.symbol()?)));
             }
             module.attrs.extend(self.keyword_dict()?);
             self.within("{}", |parser| parser.items(&mut module))?;
-        } else if self.eat("\"builtin.module\"") {
+        } else {
             self.within("()", |_| Ok(()))?;
             module.attrs = self.properties()?;
             self.within("()", |parser| parser.within("{}", |parser| parser.items(&mut module)))?;
             module.attrs.extend(self.dict()?);
             self.colon_type()?;
-        } else {
-            self.items(&mut module)?;
         }
         self.skip_location()?;
-        self.aliases()?;
-        if self.at_kind(TokenKind::End) { Ok(module) } else { self.expected("the end of the file") }
+        Ok(module)
     }
 
     fn aliases(&mut self) -> Parsed<()> {
@@ -58,18 +68,12 @@ impl<'a> Parser<'a> {
             if name.starts_with('!') {
                 let ty = self.ty()?;
                 self.type_aliases.insert(name, ty);
-            } else if self.at("loc") {
-                self.bump_location()?;
             } else {
                 let attr = self.attr()?;
                 self.attr_aliases.insert(name, attr);
             }
         }
         Ok(())
-    }
-
-    fn bump_location(&mut self) -> Parsed<()> {
-        if self.peek().text == "(" { self.skip_location() } else { self.expected("a location") }
     }
 
     fn items(&mut self, module: &mut Module) -> Parsed<()> {
@@ -79,8 +83,12 @@ impl<'a> Parser<'a> {
         }
         loop {
             self.aliases()?;
-            if self.at("}") || self.at_kind(TokenKind::End) {
+            if self.at("}") || self.at_kind(TokenKind::End) || self.at_resources() {
                 return Ok(());
+            }
+            if matches!(self.token.text, "module" | "builtin.module" | "\"builtin.module\"") {
+                module.nested.push((module.items.len(), self.module()?));
+                continue;
             }
             let root = self.operation()?;
             if let Some(((name, _), (_, span))) = self.scopes.pending.iter().min_by_key(|(_, (_, span))| *span) {
@@ -102,6 +110,7 @@ impl<'a> Parser<'a> {
             self.expect("=")?;
         }
         let (mut state, name_span) = (OpState::default(), self.span());
+        state.named_results = names.len();
         let is_generic = self.at_kind(TokenKind::Str);
         let opcode = if is_generic { self.generic(&mut state)? } else { self.custom(&mut state)? };
         let span = if state.regions.is_empty() { self.span_from(start) } else { start.to(name_span) };
@@ -135,11 +144,12 @@ impl<'a> Parser<'a> {
             let reason = if is_known { String::new() } else { format!(": the '{dialect}' dialect is not supported") };
             return error(span, format!("unknown or unsupported op '{name}'{reason}"));
         };
+        state.opcode = opcode;
         match self.ctx.def(opcode).syntax {
             Syntax::Generic => {
                 return error(span, format!("'{name}' has only the generic syntax: put its name in quotes"));
             }
-            Syntax::Format(format) => self.formatted(self.ctx.def(opcode), format, state)?,
+            Syntax::Format(format) | Syntax::Newer(format) => self.formatted(self.ctx.def(opcode), format, state)?,
             Syntax::Custom(parse, _) => parse(self, state)?,
         }
         Ok(opcode)
@@ -156,7 +166,10 @@ impl<'a> Parser<'a> {
         if self.at("[") {
             state.edges = self.list("[]", |parser| Ok((parser.block_name()?, Values::new())))?;
         }
-        state.attrs.extend(self.properties()?);
+        match self.properties()? {
+            properties if opcode != Opcode::UNKNOWN || properties.is_empty() => state.attrs.extend(properties),
+            properties => state.attrs.push((Symbol::PROPERTIES, self.ctx.dict_attr(&properties))),
+        }
         if self.at("(") {
             state.regions = self.list("()", |parser| parser.region(&[]))?.into();
         }
@@ -177,13 +190,18 @@ impl<'a> Parser<'a> {
         state.attrs.retain(|(key, value)| {
             let Some(form) = def.attr(*key).map(|attr| attr.form) else { return true };
             if let AttrKind::Dialect { params, .. } = self.ctx.attr_kind(*value) {
-                let words: Vec<&str> =
-                    params.iter().filter_map(|&param| Some(self.ctx.name(self.ctx.as_symbol(param)?))).collect();
+                let words: Vec<&str> = params
+                    .iter()
+                    .filter_map(|&param| self.ctx.name(self.ctx.as_symbol(param)?).rsplit(' ').next())
+                    .collect();
                 *value = form.value_of(&words).unwrap_or(*value);
             }
             match form {
                 AttrForm::Bits { .. } => *value != Attr::small(0),
                 AttrForm::Default(text) => print::attr_text(self.ctx, *value) != text,
+                AttrForm::Word { name, words } => {
+                    print::attr_text(self.ctx, *value) != format!("#{name}<{}>", words[0])
+                }
                 _ => true,
             }
         });

@@ -31,25 +31,55 @@ impl Printer<'_> {
     pub fn ty(&mut self, ty: Type) -> &mut Self {
         let ctx = self.ctx;
         match ctx.kind(ty) {
+            TypeKind::OtherFloat(name, _) => self.text(name),
+            TypeKind::Tuple(members) => self.text("tuple<").types(members).text(">"),
             TypeKind::None => self.text("none"),
             TypeKind::Index => self.text("index"),
             TypeKind::Int(32) => self.text("i32"),
-            TypeKind::Int(bits) => self.text("i").display(bits),
+            TypeKind::Int(bits) | TypeKind::WideInt(bits) => self.text("i").display(bits),
             TypeKind::SignedInt(bits) => self.text("si").display(bits),
             TypeKind::UnsignedInt(bits) => self.text("ui").display(bits),
             TypeKind::Float(bits) => self.text("f").display(bits),
             TypeKind::BFloat16 => self.text("bf16"),
             TypeKind::Complex(part) => self.text("complex<").ty(*part).text(">"),
             TypeKind::Function { inputs, results } => self.function_type(inputs, results),
-            TypeKind::Vector { shape, element } => self.text("vector<").shaped(shape, *element).text(">"),
-            TypeKind::Tensor { shape, element } => self.text("tensor<").shaped(shape, *element).text(">"),
+            TypeKind::Vector { shape, element } if *ctx.kind(*element) == TypeKind::Ptr && shape.len() == 1 => {
+                self.text("!llvm.vec<").display(shape[0]).text(" x ").llvm_member(*element).text(">")
+            }
+            TypeKind::Vector { shape, element } => {
+                let scalable = ctx.note(ty).and_then(|note| ctx.as_ints(note)).unwrap_or_default();
+                self.text("vector<");
+                for (dimension, extent) in (0..).zip(shape) {
+                    match scalable.contains(&dimension) {
+                        true => self.text("[").display(extent).text("]x"),
+                        false => self.display(extent).text("x"),
+                    };
+                }
+                self.ty(*element).text(">")
+            }
+            TypeKind::Tensor { shape, element } => self.text("tensor<").shaped(shape, *element).close(ctx.note(ty)),
             TypeKind::MemRef { shape, element, layout } => {
                 self.text("memref<").shaped(shape, *element);
-                layout.iter().fold(self, |printer, &layout| printer.text(", ").attr(layout)).text(">")
+                layout.iter().fold(self, |printer, &layout| printer.text(", ").attr(layout)).close(ctx.note(ty))
             }
-            TypeKind::UnrankedMemRef(element) => self.text("memref<*x").ty(*element).text(">"),
+            TypeKind::UnrankedMemRef(element) => self.text("memref<*x").ty(*element).close(ctx.note(ty)),
+            TypeKind::UnrankedTensor(element) => self.text("tensor<*x").ty(*element).text(">"),
             TypeKind::Dialect { name, params } => self.text("!").dialect_item(*name, params),
             _ => self.text("!llvm.").llvm_member(ty),
+        }
+    }
+
+    /// Ends a shaped type, with its note if it has one.
+    fn close(&mut self, note: Option<Attr>) -> &mut Self {
+        note.into_iter().fold(self, |printer, note| printer.text(", ").element(note)).text(">")
+    }
+
+    /// An attribute where `i64` goes without saying.
+    fn element(&mut self, attr: Attr) -> &mut Self {
+        if let AttrKind::Int(value, Type::I64) = self.ctx.attr_kind(attr) {
+            self.display(value)
+        } else {
+            self.attr(attr)
         }
     }
 
@@ -57,13 +87,20 @@ impl Printer<'_> {
         let members =
             |printer: &mut Self, types: &[Type]| _ = printer.list(types, |printer, &ty| printer.llvm_member(ty));
         match self.ctx.kind(ty) {
-            TypeKind::Ptr => self.text("ptr"),
+            TypeKind::Ptr => match self.ctx.note(ty) {
+                Some(space) => self.text("ptr<").element(space).text(">"),
+                None => self.text("ptr"),
+            },
             TypeKind::Void => self.text("void"),
             TypeKind::Array { len, element } => {
                 self.text("array<").display(len).text(" x ").llvm_member(*element).text(">")
             }
             TypeKind::Struct { fields, packed } => {
-                members(self.text(if *packed { "struct<packed (" } else { "struct<(" }), fields);
+                self.text("struct<");
+                if let Some(name) = self.ctx.note(ty) {
+                    self.attr(name).text(", ");
+                }
+                members(self.text(if *packed { "packed (" } else { "(" }), fields);
                 self.text(")>")
             }
             TypeKind::LlvmFunction { params, result, variadic } => {
@@ -114,16 +151,19 @@ impl Printer<'_> {
             AttrKind::Bytes(bytes) => self.string(bytes),
             AttrKind::SymbolRef(name) => self.symbol(*name),
             AttrKind::Type(ty) => self.ty(*ty),
-            AttrKind::Array(items) => self.text("[").list(items, |printer, &item| printer.attr(item)).text("]"),
+            AttrKind::Array(items) => self.text("[").list(items.iter().copied(), Self::element).text("]"),
             AttrKind::Dict(entries) if entries.is_empty() => self.text("{}"),
             AttrKind::Dict(entries) => self.entries("", entries.iter().copied(), None),
             AttrKind::Dense { ty, .. } => self.dense(attr).text(" : ").ty(*ty),
-            AttrKind::IntArray { element, values } => self
-                .text("array<")
-                .ty(*element)
-                .text(if values.is_empty() { "" } else { ": " })
-                .list(values, Self::display)
-                .text(">"),
+            AttrKind::IntArray { element, values } => {
+                self.text("array<")
+                    .ty(*element)
+                    .text(if values.is_empty() { "" } else { ": " })
+                    .list(values, |printer, &value| {
+                        if *element == Type::I1 { printer.display(value != 0) } else { printer.display(value) }
+                    })
+                    .text(">")
+            }
             AttrKind::AffineMap(map) => {
                 self.text("affine_map<").affine_inputs(map).text(" -> (");
                 self.list(&map.results, |printer, result| printer.affine_expr(result, None)).text(")>")
@@ -142,7 +182,7 @@ impl Printer<'_> {
             }
             AttrKind::Dialect { name, params } => self.text("#").dialect_item(*name, params),
             AttrKind::Keyword(word) => self.text(ctx.name(*word)),
-            AttrKind::Named(name, value) => self.name(*name).text(" = ").dialect_param(*value),
+            AttrKind::Named(name, value) => self.name(*name).text(" = ").element(*value),
         }
     }
 
@@ -164,7 +204,9 @@ impl Printer<'_> {
                 Some(attr @ AttrDef { form: AttrForm::Enum { wrapper, .. } | AttrForm::Bits { wrapper, .. }, .. })
                     if !wrapper.is_empty() =>
                 {
-                    printer.text(" = #").text(wrapper).text("<").attr_in_form(attr, value).text(">")
+                    let opening =
+                        if wrapper.contains(' ') { wrapper.replace(' ', "<") + " " } else { format!("{wrapper}<") };
+                    printer.text(" = #").text(&opening).attr_in_form(attr, value).text(">")
                 }
                 _ => printer.text(" = ").attr(value),
             }
@@ -174,19 +216,7 @@ impl Printer<'_> {
 
     fn dialect_item(&mut self, name: Symbol, params: &[Attr]) -> &mut Self {
         self.text(self.ctx.name(name));
-        if params.is_empty() {
-            self
-        } else {
-            self.text("<").list(params.iter().copied(), Self::dialect_param).text(">")
-        }
-    }
-
-    fn dialect_param(&mut self, param: Attr) -> &mut Self {
-        match self.ctx.attr_kind(param) {
-            AttrKind::Int(value, Type::I64) => self.display(value),
-            AttrKind::Array(items) => self.text("[").list(items.iter().copied(), Self::dialect_param).text("]"),
-            _ => self.attr(param),
-        }
+        if params.is_empty() { self } else { self.text("<").list(params.iter().copied(), Self::element).text(">") }
     }
 
     /// An integer or float without its type.
@@ -202,6 +232,9 @@ impl Printer<'_> {
             AttrKind::Float(bits, Type::F32) => Some(format!("{:?}", f32::from_bits(bits as u32)))
                 .filter(|text| text.parse::<f64>().is_ok_and(|wide| (wide as f32).to_bits() == bits as u32))
                 .unwrap_or_default(),
+            AttrKind::Float(bits, ty) => (self.ctx.float_format(ty).map(|format| (format, format.decode(bits))))
+                .filter(|&(format, value)| format.encode(value) == bits)
+                .map_or(String::new(), |(_, value)| format!("{value:?}")),
             _ => String::new(),
         };
         match (decimal.split_once('e'), number) {
@@ -221,13 +254,19 @@ impl Printer<'_> {
             data.iter().fold(self.text("\"0x"), |printer, byte| printer.display(format_args!("{byte:02X}"))).text("\"");
         } else if !data.is_empty() {
             let elements: Vec<AttrKind> = ctx.dense_elements(attr).collect();
-            self.dense_rows(&elements, if elements.len() == 1 { &[] } else { ctx.shape(*ty) });
+            let is_splat = data.len() as u64 == ctx.size_of(ctx.element(*ty));
+            self.dense_rows(&elements, if is_splat { &[] } else { ctx.shape(*ty) });
         }
         self.text(">")
     }
 
     fn dense_rows(&mut self, elements: &[AttrKind], shape: &[i64]) -> &mut Self {
-        let Some((&rows, inner)) = shape.split_first() else { return self.number(&elements[0]) };
+        let Some((&rows, inner)) = shape.split_first() else {
+            return match elements {
+                [real] => self.number(real),
+                parts => self.text("(").list(parts, Self::number).text(")"),
+            };
+        };
         self.text("[")
             .list(elements.chunks(elements.len() / rows as usize), |printer, row| printer.dense_rows(row, inner))
             .text("]")

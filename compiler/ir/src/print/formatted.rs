@@ -6,12 +6,22 @@ use crate::*;
 use smallvec::SmallVec;
 
 impl<'a> Printer<'a> {
-    pub(super) fn formatted(&mut self, op: Op, format: &'static str) {
+    /// Writes an op by a format. An op's own syntax may use this for a part of itself.
+    pub fn formatted(&mut self, op: Op, format: &'static str) {
         if !format.starts_with(['(', '[']) {
             self.text(" ");
         }
         self.elements(op, format, format, &mut 0);
         self.trim();
+    }
+
+    /// Integers, with the next of `values` for each that is [`DYNAMIC`].
+    pub fn mixed(&mut self, entries: &[i64], values: &[Value]) -> &mut Self {
+        let mut values = values.iter();
+        self.list(entries, |printer, &entry| match entry {
+            DYNAMIC => printer.value(*values.next().expect("each dynamic entry has a value")),
+            fixed => printer.display(fixed),
+        })
     }
 
     fn trim(&mut self) -> &mut Self {
@@ -31,6 +41,11 @@ impl<'a> Printer<'a> {
                     let attr = attr_def(ctx, def, name);
                     self.attr_in_form(attr, body.attr(op, attr.key).expect("a format's attribute is required"))
                 }
+                Element::Mixed(values, numbers) => {
+                    let entries = body.attr(op, attr_def(ctx, def, numbers).key).and_then(|list| ctx.as_ints(list));
+                    self.mixed(entries.unwrap_or_default(), self.slot(op, values))
+                }
+                Element::Dropped(_) => self,
                 Element::Dict { .. } if body.attrs(op).is_empty() => self,
                 Element::Dict { keyword } => {
                     let mut named = SmallVec::<[Symbol; 8]>::new();
@@ -63,7 +78,7 @@ impl<'a> Printer<'a> {
     fn named_attrs(&self, def: &OpDef, format: &'static str, named: &mut SmallVec<[Symbol; 8]>) {
         for element in elements(format) {
             match element {
-                Element::Attr(name) => named.push(attr_def(self.ctx, def, name).key),
+                Element::Attr(name) | Element::Mixed(_, name) => named.push(attr_def(self.ctx, def, name).key),
                 Element::Optional(group) => self.named_attrs(def, group, named),
                 _ => {}
             }
@@ -77,6 +92,9 @@ impl<'a> Printer<'a> {
             Element::Attr(name) => {
                 Some(body.attr(op, attr_def(self.ctx, self.ctx.def(body.opcode(op)), name).key).is_some())
             }
+            Element::Mixed(_, name) => {
+                Some(body.attr(op, attr_def(self.ctx, self.ctx.def(body.opcode(op)), name).key).is_some())
+            }
             Element::ResultTypes => Some(body.results(op).len() > 0),
             Element::Region => Some(body.entry(op, next_region).is_some()),
             _ => None,
@@ -86,20 +104,26 @@ impl<'a> Printer<'a> {
 
     fn slot(&self, op: Op, name: &str) -> &'a [Value] {
         let (def, operands) = (self.ctx.def(self.body.opcode(op)), self.body.own_operands(op));
-        let range = slot_ranges(def.operands, operands.len()).and_then(|mut ranges| ranges.nth(slot_index(def, name)));
-        &operands[range.expect("the operands fit the table").1]
+        &operands[self
+            .ctx
+            .operand_ranges(self.body, op)
+            .expect("the operands fit the table")
+            .swap_remove(slot_index(def, name))]
     }
 
     fn variable(&self, op: Op, index: usize) -> Type {
         let (body, def) = (self.body, self.ctx.def(self.body.opcode(op)));
-        let find = |slots: &[Slot], count: usize| {
+        let find = |slots: &[Slot], ranges: Option<Ranges>| {
             let binds = |slot: &Slot| matches!((slot.rule, index), (Rule::T, 0) | (Rule::U, 1));
-            slot_ranges(slots, count)?
+            slots
+                .iter()
+                .zip(ranges?)
                 .find(|(slot, range)| binds(slot) && !range.is_empty())
                 .map(|(_, range)| range.start)
         };
-        let operand = find(def.operands, body.own_operands(op).len()).map(|position| body.operands(op)[position]);
-        let value = operand.or_else(|| body.results(op).nth(find(def.results, body.results(op).len())?));
+        let operand = find(def.operands, self.ctx.operand_ranges(body, op)).map(|position| body.operands(op)[position]);
+        let value = operand
+            .or_else(|| body.results(op).nth(find(def.results, slot_ranges(def.results, body.results(op).len()))?));
         body.ty(value.expect("something has the variable's type"))
     }
 
@@ -108,8 +132,9 @@ impl<'a> Printer<'a> {
         let (ctx, small) = (self.ctx, usize::from(attr.as_small().unwrap_or(0)));
         match (def.form, ctx.attr_kind(attr)) {
             (AttrForm::Flag, _) => self.text(ctx.name(def.key).trim_end_matches('_')),
-            (AttrForm::Int, AttrKind::Int(value, _)) => self.display(value),
+            (AttrForm::Int | AttrForm::IntOf(_), AttrKind::Int(value, _)) => self.display(value),
             (AttrForm::Ints, AttrKind::IntArray { values, .. }) => self.list(values, Self::display),
+            (AttrForm::Word { .. }, AttrKind::Dialect { params, .. }) => self.attr(params[0]),
             (AttrForm::Name, AttrKind::Str(name)) => self.symbol(*name),
             (AttrForm::Enum { words, .. }, _) => self.text(words[small]),
             (AttrForm::QuotedEnum { words }, _) => self.string(words[small].as_bytes()),

@@ -59,19 +59,8 @@ impl From<String> for Listing {
 pub fn print(ctx: &Context, module: &Module, style: Style) -> Listing {
     let nothing = Body::default();
     let mut printer = Printer::new(ctx, &nothing, style);
-    let is_name = |entry: &&(Symbol, Attr)| entry.0 == Symbol::SYM_NAME;
-    printer.text("module");
-    if let Some(name) = module.attrs.iter().find(is_name).and_then(|entry| ctx.as_symbol(entry.1)) {
-        printer.text(" ").symbol(name);
-    }
-    printer.entries(" attributes ", module.attrs.iter().filter(|entry| !is_name(entry)).copied(), None).text(" {");
-    printer.indent = 1;
-    for body in &module.items {
-        printer.start(body);
-        printer.op(body.root());
-    }
-    printer.indent = 0;
-    printer.newline(Span::NONE).text("}\n");
+    printer.module(module);
+    printer.text("\n");
     printer.out
 }
 
@@ -128,6 +117,28 @@ impl<'a> Printer<'a> {
             suffixes: FxHashMap::default(),
             block_numbers: SecondaryMap::new(),
         }
+    }
+
+    fn module(&mut self, module: &'a Module) {
+        let is_name = |entry: &&(Symbol, Attr)| entry.0 == Symbol::SYM_NAME;
+        self.text("module");
+        if let Some(name) = module.attrs.iter().find(is_name).and_then(|entry| self.ctx.as_symbol(entry.1)) {
+            self.text(" ").symbol(name);
+        }
+        self.entries(" attributes ", module.attrs.iter().filter(|entry| !is_name(entry)).copied(), None).text(" {");
+        self.indent += 1;
+        let mut nested = module.nested.iter().peekable();
+        for (place, body) in module.items.iter().map(Some).chain([None]).enumerate() {
+            while let Some((_, inner)) = nested.next_if(|(before, _)| *before <= place || body.is_none()) {
+                self.newline(Span::NONE).module(inner);
+            }
+            if let Some(body) = body {
+                self.start(body);
+                self.op(body.root());
+            }
+        }
+        self.indent -= 1;
+        self.newline(Span::NONE).text("}");
     }
 
     fn start(&mut self, body: &'a Body) {
@@ -248,7 +259,8 @@ impl<'a> Printer<'a> {
     }
 
     fn dict_after(&mut self, prefix: &str, op: Op, except: &[Symbol]) -> &mut Self {
-        let entries = self.body.attrs(op).iter().copied().filter(|entry| !except.contains(&entry.0));
+        let is_shown = |entry: &(Symbol, Attr)| entry.0 != Symbol::SEGMENTS && !except.contains(&entry.0);
+        let entries = self.body.attrs(op).iter().copied().filter(is_shown);
         self.entries(prefix, entries, Some(self.ctx.def(self.body.opcode(op))))
     }
 
@@ -296,7 +308,7 @@ impl<'a> Printer<'a> {
             self.list(body.results(op), Self::value).text(" = ");
         }
         match (self.style, def.syntax) {
-            (Style::Generic, _) | (_, Syntax::Generic) => self.generic(op),
+            (Style::Generic, _) | (_, Syntax::Generic | Syntax::Newer(_)) => self.generic(op),
             (_, Syntax::Format(format)) => self.text(def.name).formatted(op, format),
             (_, Syntax::Custom(_, print)) => print(self.text(def.name), op),
         }
@@ -309,8 +321,12 @@ impl<'a> Printer<'a> {
         if !body.edges(op).is_empty() {
             self.text("[").list(body.edges(op), |printer, edge| printer.block_name(edge.target)).text("]");
         }
-        let named = body.attrs(op).iter().copied().filter(|entry| entry.0 != Symbol::OP_NAME);
-        let (mut properties, others): (Vec<_>, Vec<_>) = named.partition(|entry| def.attr(entry.0).is_some());
+        let named =
+            body.attrs(op).iter().copied().filter(|entry| !matches!(entry.0, Symbol::OP_NAME | Symbol::PROPERTIES));
+        let is_property =
+            |entry: &(Symbol, Attr)| def.attr(entry.0).is_some() || entry.0 == Symbol::SEGMENTS && def.has_segments();
+        let (mut properties, others): (Vec<_>, Vec<_>) = named.partition(is_property);
+        properties.extend(body.attr(op, Symbol::PROPERTIES).and_then(|kept| ctx.as_dict(kept)).unwrap_or_default());
         properties.extend(self.segments(op, def));
         if !properties.is_empty() {
             self.entries(" <", properties.into_iter(), Some(def)).text(">");

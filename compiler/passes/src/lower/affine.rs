@@ -68,7 +68,8 @@ fn apply(b: &mut Builder, op: Op, key: Symbol, inputs: &[Value]) -> Values {
     map.results.iter().map(|result| evaluate(b, result, inputs.split_at(map.dims as usize))).collect()
 }
 
-fn evaluate(b: &mut Builder, expr: &AffineExpr, inputs: (&[Value], &[Value])) -> Value {
+/// The value of `expr`, given those of its dimensions and of its symbols.
+pub fn evaluate(b: &mut Builder, expr: &AffineExpr, inputs: (&[Value], &[Value])) -> Value {
     let (op, [left, right]) = match expr {
         AffineExpr::Dim(index) => return inputs.0[*index as usize],
         AffineExpr::Symbol(index) => return inputs.1[*index as usize],

@@ -6,7 +6,7 @@
 use super::convert_types;
 use crate::{Env, Outcome, Support};
 use smallvec::SmallVec;
-use terrace_dialects::{Build, Global, Inspect, IntPredicate, arith, key, llvm, memref, vector};
+use terrace_dialects::{Build, Global, Inspect, IntPredicate, arith, builtin, key, llvm, memref, vector};
 use terrace_ir::print::type_text;
 use terrace_ir::*;
 use terrace_source::Diagnostic;
@@ -40,13 +40,11 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
 /// The extents, the strides if the type has its own, and the offset. None for what cannot be lowered.
 fn layout_entries(ctx: &Context, ty: Type) -> Option<SmallVec<[i64; 8]>> {
     let TypeKind::MemRef { shape, layout, .. } = ctx.kind(ty) else { return None };
-    match layout.map(|layout| ctx.attr_kind(layout)) {
-        None => Some(shape[..].into()),
-        Some(AttrKind::Strided { strides, offset }) => {
-            Some(shape.iter().chain(strides).chain([offset]).copied().collect())
-        }
-        Some(_) => None,
+    if layout.is_none() {
+        return Some(shape[..].into());
     }
+    let (strides, offset) = ctx.strides(ty)?;
+    Some(shape.iter().copied().chain(strides).chain([offset]).collect())
 }
 
 fn lowered(ctx: &Context, ty: Type) -> Type {
@@ -56,6 +54,7 @@ fn lowered(ctx: &Context, ty: Type) -> Type {
     match layout_entries(ctx, ty).map(|entries| entries.iter().filter(|&&entry| entry == DYNAMIC).count()) {
         Some(0) => Type::PTR,
         Some(open) => ctx.struct_type(&[&[Type::PTR], &vec![Type::I64; open][..]].concat()),
+        None if *ctx.kind(ty) == TypeKind::Ptr => Type::PTR,
         None if ctx.lanes(ty).is_some() && ctx.element(ty) == Type::INDEX => ctx.shaped_like(ty, Type::I64),
         None => ty,
     }
@@ -108,18 +107,25 @@ impl Parts {
         Parts { pointer, extents, strides }
     }
 
-    fn pack(mut self, b: &mut Builder, ty: Type) -> Value {
-        let (entries, packed) = (layout_entries(b.ctx, ty).unwrap_or_default(), lowered(b.ctx, ty));
-        if packed == Type::PTR {
-            return self.pointer;
-        }
-        if entries.len() > self.extents.len() && self.strides.is_empty() {
+    /// Spells out the strides and the offset of the row-major layout.
+    fn fill_strides(&mut self, b: &mut Builder) {
+        if self.strides.is_empty() {
             let mut stride = b.int(Type::I64, 1);
             self.strides.push(b.int(Type::I64, 0));
             for &extent in self.extents.iter().rev() {
                 self.strides.insert(0, stride);
                 stride = b.binary_nsw(arith::MULI, stride, extent);
             }
+        }
+    }
+
+    fn pack(mut self, b: &mut Builder, ty: Type) -> Value {
+        let (entries, packed) = (layout_entries(b.ctx, ty).unwrap_or_default(), lowered(b.ctx, ty));
+        if packed == Type::PTR {
+            return self.pointer;
+        }
+        if entries.len() > self.extents.len() {
+            self.fill_strides(b);
         }
         let open = self
             .extents
@@ -152,8 +158,7 @@ impl Parts {
 fn lower(b: &mut Builder, support: &mut Support, op: Op, original: &[Type]) -> Outcome {
     let (ctx, opcode, operands) = (b.ctx, b.opcode(op), Values::from(b.operands(op)));
     let was = |value: Value| original[value.index()];
-    let is_memref =
-        |ty: Type| !ty.is_built_in() && matches!(ctx.kind(ty), TypeKind::MemRef { .. } | TypeKind::UnrankedMemRef(_));
+    let is_memref = |ty: Type| !ty.is_built_in() && ctx.is_memref(ty);
     if let Some(odd) = operands
         .iter()
         .copied()
@@ -178,6 +183,23 @@ fn lower(b: &mut Builder, support: &mut Support, op: Op, original: &[Type]) -> O
         [(key::ALIGNMENT, ctx.int_attr(Type::I64, ctx.align_of(ctx.element(was(operands[position])))))]
     };
     let value = match opcode {
+        builtin::CAST if operands.len() == 1 && b.types(&operands) == b.types(b.results(op)) => operands[0],
+        memref::METADATA => {
+            let mut parts = parts(b, 0);
+            parts.fill_strides(b);
+            let offset = parts.strides.pop().expect("the offset is last");
+            b.replace(op, &[&[parts.pointer, offset], &parts.extents[..], &parts.strides].concat());
+            return Ok(());
+        }
+        memref::REINTERPRET_CAST => {
+            let [offset, extents, mut strides] = [0, 1, 2].map(|list| {
+                let (entries, open) = (b.ints_attr(ctx, op, memref::SLICE[list].key), b.slot(ctx, op, list + 1));
+                mixed_values(b, Type::I64, entries, open)
+            });
+            strides.extend(offset);
+            let ty = was(b.result(op));
+            Parts { pointer: parts(b, 0).pointer, extents, strides }.pack(b, ty)
+        }
         arith::CONSTANT | llvm::CONSTANT => {
             let (ty, value) = (b.ty(b.result(op)), b.attr(op, key::VALUE).map(|value| ctx.attr_kind(value)));
             match value {
@@ -242,31 +264,39 @@ fn lower(b: &mut Builder, support: &mut Support, op: Op, original: &[Type]) -> O
     Ok(())
 }
 
+/// Each entry as a constant, or as the next of `open` if it is dynamic.
+pub fn mixed_values(b: &mut Builder, ty: Type, entries: &[i64], open: Values) -> Values {
+    let mut open = open.into_iter();
+    let value = |&entry: &i64| match entry {
+        DYNAMIC => open.next().expect("each '?' has an operand"),
+        fixed => b.int(ty, fixed),
+    };
+    entries.iter().map(value).collect()
+}
+
 fn allocate(b: &mut Builder, support: &mut Support, op: Op, ty: Type) -> Result<Value, Diagnostic> {
-    let (ctx, mut given) = (b.ctx, Values::from(b.operands(op)).into_iter());
-    if matches!(ctx.kind(ty), TypeKind::MemRef { layout: Some(_), .. }) {
-        return Err(Diagnostic::error(b.span, "allocating a memref with a layout of its own is not supported"));
+    let (ctx, open) = (b.ctx, b.slot(b.ctx, op, 0));
+    let (element, extents) = (lowered(ctx, ctx.element(ty)), mixed_values(b, Type::I64, ctx.shape(ty), open.clone()));
+    let layout = layout_entries(ctx, ty).unwrap_or_default();
+    let layout = &layout[extents.len()..];
+    if layout.iter().any(|&entry| entry < 0) {
+        return Err(Diagnostic::error(b.span, "allocating a memref with dynamic or negative strides is not supported"));
     }
-    let element = lowered(ctx, ctx.element(ty));
-    let extents: Values =
-        ctx.shape(ty)
-            .iter()
-            .map(|&extent| {
-                if extent == DYNAMIC {
-                    given.next().expect("each '?' has an operand")
-                } else {
-                    b.int(Type::I64, extent)
-                }
-            })
-            .collect();
-    let fixed = ctx
-        .shape(ty)
-        .iter()
-        .filter(|&&extent| extent != DYNAMIC)
-        .fold(1i64, |count, &extent| count.saturating_mul(extent));
-    let count = Values::from(b.operands(op))
-        .into_iter()
-        .fold(b.int(Type::I64, fixed), |count, extent| b.binary(arith::MULI, count, extent));
+    let strides = mixed_values(b, Type::I64, layout, Values::new());
+    let count = match layout.last() {
+        None => {
+            let fixed = ctx.shape(ty).iter().filter(|&&extent| extent != DYNAMIC);
+            let fixed = b.int(Type::I64, fixed.fold(1i64, |count, &extent| count.saturating_mul(extent)));
+            open.into_iter().fold(fixed, |count, extent| b.binary(arith::MULI, count, extent))
+        }
+        Some(offset) => extents.iter().zip(&strides).fold(
+            b.int(Type::I64, offset.saturating_add(1)),
+            |count, (&extent, &stride)| {
+                let reach = b.binary(arith::MULI, extent, stride);
+                b.binary(arith::ADDI, count, reach)
+            },
+        ),
+    };
     let align = ctx.align_of(element).max(b.int_attr(ctx, op, key::ALIGNMENT).unwrap_or(1) as u64);
     let pointer = if b.opcode(op) == memref::ALLOCA {
         b.value(
@@ -279,7 +309,7 @@ fn allocate(b: &mut Builder, support: &mut Support, op: Op, ty: Type) -> Result<
         let bytes = b.binary_imm(arith::MULI, count, ctx.size_of(element));
         allocate_bytes(b, support, bytes, align)
     };
-    Ok(Parts { pointer, extents, strides: Values::new() }.pack(b, ty))
+    Ok(Parts { pointer, extents, strides }.pack(b, ty))
 }
 
 /// A heap block of an `i64` number of bytes, which `free` takes back.

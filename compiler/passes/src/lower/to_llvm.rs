@@ -9,14 +9,19 @@ use terrace_ir::print::{op_name, type_text};
 use terrace_ir::*;
 use terrace_source::Diagnostic;
 
-pub fn run(env: &Env, module: &mut Module) -> Outcome {
-    let ctx = env.ctx;
-    Support::edit(ctx, module, |b, support| {
+/// Turns the ops that the C library computes into calls.
+pub fn call_libm(env: &Env, module: &mut Module) -> Outcome {
+    Support::edit(env.ctx, module, |b, support| {
         if b.any_opcode(|opcode| library_name(opcode).is_some()) {
             b.all_ops().into_iter().try_for_each(|op| call_library(b, support, op))?;
         }
         Ok(())
-    })?;
+    })
+}
+
+pub fn run(env: &Env, module: &mut Module) -> Outcome {
+    let ctx = env.ctx;
+    call_libm(env, module)?;
     variadics::expand(ctx, module, |body| !body.is_declaration())?;
     module.items.iter_mut().try_for_each(|body| Builder::edit(ctx, body, convert))
 }
@@ -52,6 +57,7 @@ fn library_name(opcode: Opcode) -> Option<&'static str> {
         math::ACOSH => "acosh",
         math::ATANH => "atanh",
         math::ERF => "erf",
+        math::ERFC => "erfc",
         _ => return None,
     })
 }
@@ -177,7 +183,7 @@ fn as_pointer(ctx: &Context, ty: Type) -> Type {
 pub fn convert_in_place(b: &mut Builder, op: Op) -> bool {
     let Some(opcode) = counterpart(b.opcode(op)) else { return false };
     b.set_opcode(op, opcode);
-    if let Some(flags) = b.remove_attr(op, key::FASTMATH) {
+    if let Some(flags) = b.remove_attr(op, key::FASTMATH).filter(|_| !matches!(opcode, llvm::FPEXT | llvm::FPTRUNC)) {
         b.set_attr(op, key::FASTMATH_FLAGS, flags);
     }
     if matches!(opcode, llvm::ABS | llvm::CTLZ | llvm::CTTZ) {

@@ -117,6 +117,7 @@ pub fn copy_op(b: &mut Builder, op: Op, map: &mut FxHashMap<Value, Value>) -> Op
         attrs: b.attrs(op).into(),
         edges,
         regions,
+        ..OpState::default()
     };
     b.span = b.body.span(op);
     let copy = b.op_from(b.opcode(op), &state);

@@ -5,7 +5,7 @@ pub mod canonicalize;
 pub mod cse;
 pub mod dce;
 pub mod duplicate;
-mod fold;
+pub mod fold;
 pub mod globals;
 pub mod inline;
 pub mod licm;

@@ -1,8 +1,13 @@
 //! The helpers that MLIR programs expect of upstream's `mlir_c_runner_utils`, with the same output.
 
+#[path = "../../../../ir/src/float.rs"]
+mod float;
+mod memref;
+
 use crate::c::{self, Stream};
 use core::ffi::c_char;
 use core::fmt::Write;
+use float::FloatFormat;
 
 #[unsafe(export_name = "printI64")]
 extern "C" fn print_i64(value: i64) {
@@ -53,7 +58,32 @@ extern "C" fn print_newline() {
 /// Seconds since 1970.
 #[unsafe(no_mangle)]
 extern "C" fn rtclock() -> f64 {
+    nano_time() as f64 * 1e-9
+}
+
+#[unsafe(export_name = "printFlops")]
+extern "C" fn print_flops(flops: f64) {
+    let _ = writeln!(Stream(c::stderr), "{:.6} GFLOPS", flops / 1e9);
+}
+
+#[unsafe(export_name = "_mlir_ciface_nanoTime")]
+extern "C" fn nano_time() -> i64 {
     let mut now = c::Timespec::default();
     unsafe { c::clock_gettime(c::CLOCK_REALTIME, &mut now) };
-    now.seconds as f64 + now.nanoseconds as f64 * 1e-9
+    now.seconds * 1_000_000_000 + i64::from(now.nanoseconds as i32)
+}
+
+/// A 16-bit float with this many bits of fraction.
+fn half(fraction: u32) -> FloatFormat {
+    FloatFormat { exponent: 15 - fraction, fraction }
+}
+
+#[unsafe(export_name = "_terrace_from_half")]
+extern "C" fn from_half(bits: u32, fraction: u32) -> f32 {
+    half(fraction).decode(bits.into()) as f32
+}
+
+#[unsafe(export_name = "_terrace_to_half")]
+extern "C" fn to_half(value: f64, fraction: u32) -> u32 {
+    half(fraction).encode(value) as u32
 }
