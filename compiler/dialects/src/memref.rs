@@ -190,9 +190,9 @@ fn verify_global(verifier: &Verifier, op: Op) -> Result<(), String> {
     let (ctx, body) = (verifier.ctx, verifier.body);
     let ty = body.type_attr(ctx, op, key::TYPE);
     if op != body.root()
-        || !matches!(ctx.kind(ty), TypeKind::MemRef { layout: None, shape, .. } if !shape.contains(&DYNAMIC))
+        || !matches!(ctx.kind(ty), TypeKind::MemRef { shape, .. } if !shape.contains(&DYNAMIC))
     {
-        return Err("must be at the top level, with a memref type of fixed shape and no layout".into());
+        return Err("must be at the top level, with a memref type of fixed shape".into());
     }
     crate::llvm::verify_alignment(verifier, op)?;
     let fits = body

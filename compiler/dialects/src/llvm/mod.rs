@@ -68,7 +68,7 @@ pub const CCONV: AttrDef = allowed(
             "arm_aapcscc",
             "spir_funccc",
             "spir_kernelcc",
-            "ptx_kernelcc",
+            "ptx_kernelcc", "amdgpu_kernelcc",
         ],
     },
 );

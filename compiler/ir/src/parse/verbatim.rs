@@ -19,7 +19,7 @@ impl Parser<'_> {
         } else if STRUCTURED.iter().any(|prefix| name.starts_with(prefix)) || STRUCTURED_LLVM.contains(&name) {
             self.list("<>", Self::dialect_param)?.into()
         } else {
-            let text = self.bracketed_text()?;
+            let text = self.bracketed_text(false)?;
             Box::new([self.ctx.keyword_attr(&text[1..text.len() - 1])])
         })
     }
@@ -29,13 +29,13 @@ impl Parser<'_> {
         let mut text = self.bump().text.to_owned();
         let is_adjacent = |parser: &Self| parser.token.start == parser.previous_end;
         while matches!(self.token.text, "(" | "[" | "<") && is_adjacent(self) {
-            text += &self.bracketed_text()?;
+            text += &self.bracketed_text(text == "loc")?;
         }
         Ok(self.ctx.keyword_attr(&text))
     }
 
     /// From an opening bracket to its partner, on one line, with each alias replaced by what it stands for.
-    fn bracketed_text(&mut self) -> Parsed<String> {
+    fn bracketed_text(&mut self, is_location: bool) -> Parsed<String> {
         let (start, mut text, mut open) = (self.span(), String::new(), 0);
         loop {
             let gap = &self.text[self.previous_end..self.token.start];
@@ -54,7 +54,11 @@ impl Parser<'_> {
             }
             let token = self.bump().text;
             match (self.attr_aliases.get(token), self.type_aliases.get(token)) {
-                (Some(&attr), _) => text += &attr_text(self.ctx, attr),
+                (Some(&attr), _) => {
+                    // Inside a location, another is written without its `loc(...)`.
+                    let (aliased, is_inner) = (attr_text(self.ctx, attr), is_location && !text.trim_end().ends_with('='));
+                    text += aliased.strip_prefix("loc(").and_then(|inner| inner.strip_suffix(')')).filter(|_| is_inner).unwrap_or(&aliased);
+                }
                 (_, Some(&ty)) => text += &type_text(self.ctx, ty),
                 _ => text += token,
             }

@@ -1,8 +1,8 @@
 //! Parallel loops to nests of `scf.for`, and the rarer `affine` ops to `memref`, `vector` and `arith`.
 
-use crate::dialects::{affine, integers, memref, scf, tensor, vector};
+use crate::dialects::{affine, integers, llvm, memref, scf, tensor, vector};
 use crate::rewrite::{Lowered, erased, gives, refuse, rewrite_all};
-use crate::shapes::{Range, Shapes};
+use crate::shapes::{Range, Shapes, Trip};
 use terrace_dialects::{Build, Inspect, arith, key};
 use terrace_ir::*;
 use terrace_passes::lower::affine::evaluate;
@@ -21,10 +21,24 @@ fn ranges([lower, upper, steps]: [Values; 3]) -> Vec<Range> {
     (0..lower.len()).map(|level| [lower[level], upper[level], steps[level]]).collect()
 }
 
+/// A nest for the parallel loop `op`. Its loops may become kernels, unless trips meet in an atomic op or a tensor.
+fn independent_nest<'c>(b: &mut Builder<'c>, op: Op, ranges: &[Range], initial: &[Value], trip: Trip<'_, 'c>) -> Values {
+    let mut is_independent = initial.iter().all(|&value| !b.ctx.is_tensor(b.ty(value)));
+    let is_atomic = |opcode| matches!(opcode, memref::ATOMIC_RMW | memref::GENERIC_RMW | llvm::ATOMICRMW | llvm::CMPXCHG);
+    b.walk(op, &mut |inner| is_independent &= !is_atomic(b.opcode(inner)));
+    b.nest(ranges, initial, &mut |b, counters, carried| {
+        for &counter in counters.iter().filter(|_| is_independent) {
+            let counted = b.defining_block(counter).and_then(|body| b.owner(b.region_of(body)?));
+            b.set_attr(counted.expect("a counter belongs to a loop"), key::PARALLEL, Attr::UNIT);
+        }
+        trip(b, counters, carried)
+    })
+}
+
 fn reducing(b: &mut Builder, op: Op) -> Values {
     let (ctx, body) = (b.ctx, b.loop_body(op));
     let (ranges, initial) = (ranges([0, 1, 2].map(|slot| b.slot(ctx, op, slot))), b.slot(ctx, op, 3));
-    b.nest(&ranges, &initial, &mut |b, counters, totals| {
+    independent_nest(b, op, &ranges, &initial, &mut |b, counters, totals| {
         let end = b.inline(body, counters);
         let combine = |(index, &total)| {
             let (combiner, next) = (b.entry(end, index).expect("each value has a region"), b.operand(end, index));
@@ -38,7 +52,7 @@ fn reducing(b: &mut Builder, op: Op) -> Values {
 pub fn forall(b: &mut Builder, op: Op) -> Values {
     let (ranges, initial) = (ranges([0, 1, 2].map(|slot| b.list(op, scf::BOUNDS[slot], slot))), b.slot(b.ctx, op, 3));
     let body = b.loop_body(op);
-    b.nest(&ranges, &initial, &mut |b, counters, shared| {
+    independent_nest(b, op, &ranges, &initial, &mut |b, counters, shared| {
         let (end, mut latest) = (b.inline(body, &[counters, shared].concat()), Values::from(shared));
         for part in b.ops(b.loop_body(end)).collect::<Vec<Op>>() {
             let which = shared.iter().position(|&tensor| tensor == b.operand(part, 1)).expect("the op is verified");
@@ -116,7 +130,7 @@ fn affine_parallel(b: &mut Builder, op: Op) -> Lowered {
         neutral(b, combine, ty)
     }));
     let ranges = ranges([lower, upper, b.indices(&steps)]);
-    Ok(Some(b.nest(&ranges, &initial, &mut |b, counters, totals| {
+    Ok(Some(independent_nest(b, op, &ranges, &initial, &mut |b, counters, totals| {
         let given = b.inline_values(body, counters);
         (0..totals.len()).map(|index| b.binary(combiners[index], totals[index], given[index])).collect()
     })))

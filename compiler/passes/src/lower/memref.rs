@@ -66,6 +66,9 @@ fn lower_global(ctx: &Context, body: &Body) -> Result<Body, Diagnostic> {
     let element = lowered(ctx, ctx.element(ty));
     let size = ctx.shape(ty).iter().fold(ctx.size_of(element), |size, &extent| size.saturating_mul(extent as u64));
     crate::legalize::check_static_size(size, span)?;
+    if ctx.strides(ty) != Some((row_major_strides(ctx.shape(ty)), 0)) {
+        return Err(Diagnostic::error(span, "a global must be laid out row by row to be compiled"));
+    }
     let bytes = match body.attr(root, key::INITIAL_VALUE).map(|value| ctx.attr_kind(value)) {
         None => return Ok(Global::declare(ctx, name, span)),
         Some(AttrKind::Dense { data, .. }) if data.iter().any(|&byte| byte != 0) => {
