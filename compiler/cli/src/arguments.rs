@@ -12,7 +12,7 @@ const EXAMPLES: &str = "Examples:
   terrace emit wat -O2 --target wasm32-wasi loop.mlir
   terrace opt loop.mlir --lower-affine --convert-scf-to-cf";
 
-/// Compiles Fortran, C, tinyC and MLIR to WebAssembly, ELF and Mach-O, and shows every stage.
+/// Compiles Fortran, C, tinyC, MLIR, Bril and Julia kernels to WebAssembly, ELF and Mach-O, and shows every stage.
 #[derive(Parser)]
 #[command(name = "terrace", version, after_help = EXAMPLES)]
 pub struct Arguments {

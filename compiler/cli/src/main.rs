@@ -95,6 +95,7 @@ fn read_input(path: &Path, language: Option<Language>) -> Result<Input, Failure>
     read.map_err(|error| format!("cannot read {name}: {error}"))?;
     let language = language
         .or(Language::of_file(&name))
+        .or(name.ends_with(".json").then_some(Language::Bril))
         .ok_or_else(|| format!("cannot tell the language of {name} from its extension: name it with -x"))?;
     let text = match language {
         Language::Wasm => bytes.into_iter().map(char::from).collect(),

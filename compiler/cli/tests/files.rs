@@ -82,6 +82,11 @@ fn every_stage_compiles_on(path: &Path) {
                 scratch.terrace(&["build", "stage.mlir", level, "--target", target, "-o", "program"]);
                 assert_eq!(run_on(&scratch, target, "program"), expected(path), "from {stage} on {target} {level}");
             }
+            if stage.starts_with("bril-") {
+                scratch.write("stage.bril", &text);
+                scratch.terrace(&["build", "stage.bril", level, "--target", target, "-o", "program"]);
+                assert_eq!(run_on(&scratch, target, "program"), expected(path), "from {stage} on {target} {level}");
+            }
             if matches!(stage, "mlir" | "optimized" | "llvm-dialect") {
                 scratch.run("mlir-opt-19", &["stage.mlir", "-o", "upstream.mlir"]);
             }

@@ -6,6 +6,7 @@
 pub mod affine;
 pub mod arith;
 pub mod asr;
+pub mod bril;
 mod build;
 pub mod builtin;
 pub mod cf;
@@ -29,7 +30,7 @@ pub use item::{Function, Global, Linkage, Relocation};
 
 use terrace_ir::{Context, Dialect, Target};
 
-static DIALECTS: [&Dialect; 13] = [
+static DIALECTS: [&Dialect; 14] = [
     &builtin::DIALECT,
     &func::DIALECT,
     &arith::DIALECT,
@@ -43,6 +44,7 @@ static DIALECTS: [&Dialect; 13] = [
     &asr::DIALECT,
     &wasmssa::DIALECT,
     &wasmstack::DIALECT,
+    &bril::DIALECT,
 ];
 
 /// A context that knows every dialect.

@@ -1,5 +1,6 @@
 //! From source files to one module that has been shown as the `mlir` stage, and has its entry point.
 
+use crate::bril::{lower_bril, read_bril};
 use crate::c::read_c;
 use crate::fortran::{lower_asr, read_fortran};
 use crate::session::{Session, Step, Stop, refuse};
@@ -57,13 +58,17 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
     }
     for (file, language) in &others {
         if *language != Language::Mlir {
-            collect(read_c(session, file, *language))?;
+            collect(match language {
+                Language::Bril => read_bril(session, file),
+                _ => read_c(session, file, *language),
+            })?;
             continue;
         }
         let mut module = mlir::parse(session, file, 0..file.text.len())?;
         check_target(session, &module, file)?;
         match first_stage(&file.text) {
             Stage::Asr => collect(lower_asr(session, module))?,
+            Stage::Bril => collect(lower_bril(session, module))?,
             Stage::Mlir => {
                 is_shown = inputs.len() == 1;
                 has_entry |= mlir::lower(session, &mut module, is_shown)?;

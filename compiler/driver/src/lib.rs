@@ -2,6 +2,7 @@
 //! file's bytes come out, the same on every host. Whatever touches the outside world is the caller's [`Host`].
 
 mod back;
+mod bril;
 mod c;
 mod explore;
 mod fortran;

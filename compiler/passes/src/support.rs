@@ -5,7 +5,7 @@ use crate::{Outcome, each_function};
 use rustc_hash::FxHashMap;
 use terrace_dialects::{Build, Function, Global, Inspect, Linkage, key};
 use terrace_ir::*;
-use terrace_source::Span;
+use terrace_source::{SourceMap, Span};
 
 #[derive(Default)]
 pub struct Support {
@@ -36,6 +36,18 @@ impl Support {
 
     pub fn finish(mut self, module: &mut Module) {
         module.items.append(&mut self.added);
+    }
+
+    /// The text of a run-time error at the builder's source location.
+    pub fn message(&mut self, b: &mut Builder, sources: &SourceMap, problem: &str) -> Value {
+        self.string(b, format!("{}: error: {problem}", sources.file_and_line(b.span)).as_bytes())
+    }
+
+    pub fn fail_if(&mut self, b: &mut Builder, sources: &SourceMap, failed: Value, problem: &str) {
+        b.trap_if(failed, |b| {
+            let text = self.message(b, sources, problem);
+            self.call(b, "_terrace_fail", &[text], &[], &[key::NO_RETURN]);
+        });
     }
 
     fn function_type(&self, b: &Builder, args: &[Value], results: &[Type]) -> Type {

@@ -7,6 +7,8 @@ pub enum Language {
     TinyC,
     /// MLIR text, at any stage from `asr` to `wasmstack`.
     Mlir,
+    /// In its text form or as JSON.
+    Bril,
     /// WebAssembly's text format.
     Wat,
     /// Its binary format. Each character of an [`Input`]'s text stands for one byte.
@@ -14,12 +16,13 @@ pub enum Language {
 }
 
 impl Language {
-    pub const ALL: [Language; 7] = [
+    pub const ALL: [Language; 8] = [
         Language::Fortran,
         Language::FixedFortran,
         Language::C,
         Language::TinyC,
         Language::Mlir,
+        Language::Bril,
         Language::Wat,
         Language::Wasm,
     ];
@@ -34,6 +37,7 @@ impl Language {
             Language::Mlir => "mlir",
             Language::Wat => "wat",
             Language::Wasm => "wasm",
+            Language::Bril => "bril",
         }
     }
 
@@ -51,6 +55,7 @@ impl Language {
             Language::Mlir => &["mlir"],
             Language::Wat => &["wat"],
             Language::Wasm => &["wasm"],
+            Language::Bril => &["bril"],
         }
     }
 

@@ -6,6 +6,9 @@ pub enum Stage {
     Preprocessed,
     Ast,
     Asr,
+    Bril,
+    BrilText,
+    BrilJson,
     Mlir,
     /// Only where loops are to run in parallel.
     Kernels,
@@ -20,9 +23,26 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 13] = {
+    pub const ALL: [Stage; 16] = {
         use Stage::*;
-        [Preprocessed, Ast, Asr, Mlir, Kernels, Optimized, LlvmDialect, LlvmIr, WasmSsa, WasmStack, Wat, Clif, Asm]
+        [
+            Preprocessed,
+            Ast,
+            Asr,
+            Bril,
+            BrilText,
+            BrilJson,
+            Mlir,
+            Kernels,
+            Optimized,
+            LlvmDialect,
+            LlvmIr,
+            WasmSsa,
+            WasmStack,
+            Wat,
+            Clif,
+            Asm,
+        ]
     };
 
     pub fn name(self) -> &'static str {
@@ -30,6 +50,9 @@ impl Stage {
             Stage::Preprocessed => "preprocessed",
             Stage::Ast => "ast",
             Stage::Asr => "asr",
+            Stage::Bril => "bril",
+            Stage::BrilText => "bril-text",
+            Stage::BrilJson => "bril-json",
             Stage::Mlir => "mlir",
             Stage::Kernels => "kernels",
             Stage::Optimized => "optimized",
@@ -52,6 +75,7 @@ impl Stage {
         matches!(
             self,
             Stage::Asr
+                | Stage::Bril
                 | Stage::Mlir
                 | Stage::Kernels
                 | Stage::Optimized
@@ -76,11 +100,20 @@ pub fn stages(inputs: &[Input], target: Target, is_parallel: bool) -> Vec<Stage>
     if let Some(input) = inputs.iter().find(|input| input.is_lifted()) {
         return lifting_stages(input, target);
     }
-    let of_input = |input: &Input, stage: Stage| match input.language {
-        Language::C | Language::TinyC => stage != Stage::Asr,
-        Language::Fortran | Language::FixedFortran => stage != Stage::Preprocessed,
-        Language::Mlir => stage >= first_stage(&input.text),
-        Language::Wat | Language::Wasm => false,
+    let of_input = |input: &Input, stage: Stage| {
+        use Stage::*;
+        let (own, shared): (&[Stage], Stage) = match input.language {
+            Language::C | Language::TinyC => (&[Preprocessed, Ast], Mlir),
+            Language::Fortran | Language::FixedFortran => (&[Ast, Asr], Mlir),
+            Language::Bril => (&[Bril, BrilText, BrilJson], Mlir),
+            Language::Wat | Language::Wasm => return false,
+            Language::Mlir => match first_stage(&input.text) {
+                Asr => (&[Asr], Mlir),
+                Bril => (&[Bril, BrilText, BrilJson], Mlir),
+                first => (&[], first),
+            },
+        };
+        stage >= shared || own.contains(&stage)
     };
     Stage::ALL
         .into_iter()
@@ -106,6 +139,7 @@ pub fn first_stage(text: &str) -> Stage {
         .find(|&dialect| dialect != "builtin" && dialect.bytes().all(|byte| byte.is_ascii_lowercase()));
     match first {
         Some("asr") => Stage::Asr,
+        Some("bril") => Stage::Bril,
         Some("wasmssa") => Stage::WasmSsa,
         Some("wasmstack") => Stage::WasmStack,
         _ => Stage::Mlir,

@@ -141,7 +141,10 @@ impl Parser<'_> {
 
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.at(kind);
-        self.at += usize::from(found);
+        // Not `+= usize::from(found)`: rustc 1.95 drops a comparison that is both branched on and used as a number.
+        if found {
+            self.at += 1;
+        }
         found
     }
 

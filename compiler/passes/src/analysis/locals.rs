@@ -45,6 +45,11 @@ pub fn transfer_length(ctx: &Context, body: &Body, op: Op) -> Option<i64> {
     is_plain.then(|| body.constant_int(ctx, body.operand(op, 2))?.try_into().ok()).flatten()
 }
 
+/// A front end's own type has no layout, but a variable of it can still be promoted.
+fn size_of(ctx: &Context, ty: Type) -> u64 {
+    if matches!(ctx.kind(ty), TypeKind::Dialect { .. }) { 1 } else { ctx.size_of(ty) }
+}
+
 impl Locals {
     /// Finds the fixed-size `alloca` ops of the entry block. `order` has each block after its dominators.
     pub fn new(ctx: &Context, body: &Body, order: &[Block]) -> Locals {
@@ -68,7 +73,7 @@ impl Locals {
     }
 
     fn declare(&mut self, ctx: &Context, body: &Body, alloca: Op) {
-        let element = ctx.size_of(body.type_attr(ctx, alloca, key::ELEM_TYPE));
+        let element = size_of(ctx, body.type_attr(ctx, alloca, key::ELEM_TYPE));
         let size = body
             .constant_int(ctx, body.operand(alloca, 0))
             .and_then(|count| i32::try_from(count.checked_mul(element.into())?).ok());
@@ -92,8 +97,8 @@ impl Locals {
         if let Some((address, value)) = access(body, op).filter(|_| !body.flag(op, key::VOLATILE)) {
             let ty = body.ty(value);
             self.lose(&[value]);
-            if let Some((local, offset)) = self.touch(address, ctx.size_of(ty) as i64) {
-                let slot = Slot { offset, size: ctx.size_of(ty) as i64, ty };
+            if let Some((local, offset)) = self.touch(address, size_of(ctx, ty) as i64) {
+                let slot = Slot { offset, size: size_of(ctx, ty) as i64, ty };
                 match local.slots.iter().rev().take(8).find(|known| (known.offset, known.size) == (offset, slot.size)) {
                     Some(known) => local.is_opaque |= !can_reinterpret(known.ty, ty),
                     None => local.slots.push(slot),

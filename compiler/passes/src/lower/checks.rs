@@ -17,7 +17,7 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
                         && b.constant_int(b.ctx, divisor).is_none_or(|value| value == 0)
                     {
                         let is_zero = b.cmpi_imm(IntPredicate::Eq, divisor, 0);
-                        fail_if(env, b, support, is_zero, "integer division by zero");
+                        support.fail_if(b, env.sources, is_zero, "integer division by zero");
                     }
                 }
                 _ => {}
@@ -25,17 +25,6 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
         }
         Ok(())
     })
-}
-
-fn message(env: &Env, b: &mut Builder, support: &mut Support, problem: &str) -> Value {
-    support.string(b, format!("{}: error: {problem}", env.sources.file_and_line(b.span)).as_bytes())
-}
-
-pub fn fail_if(env: &Env, b: &mut Builder, support: &mut Support, failed: Value, problem: &str) {
-    b.trap_if(failed, |b| {
-        let text = message(env, b, support, problem);
-        support.call(b, "_terrace_fail", &[text], &[], &[key::NO_RETURN]);
-    });
 }
 
 /// `position` is that of the memref among the operands; the indices follow it.
@@ -55,7 +44,8 @@ fn check_bounds(env: &Env, b: &mut Builder, support: &mut Support, op: Op, posit
             let outside = b.cmpi(IntPredicate::Uge, index, size);
             b.trap_if(outside, |b| {
                 let name = b.names.get(&buffer).map_or("the memref".to_owned(), |&name| format!("%{}", ctx.name(name)));
-                let text = message(env, b, support, &format!("out of bounds in dimension {dimension} of {name}"));
+                let text =
+                    support.message(b, env.sources, &format!("out of bounds in dimension {dimension} of {name}"));
                 let upper = b.binary_imm(arith::SUBI, size, 1);
                 let [index, upper] = [index, upper].map(|value| b.cast(arith::INDEX_CAST, value, Type::I64));
                 let lower = b.int(Type::I64, 0);

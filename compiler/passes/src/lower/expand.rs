@@ -1,6 +1,5 @@
 //! Writes compound ops in terms of simpler ones, so that later passes need not know them.
 
-use super::checks::fail_if;
 use crate::{Env, Outcome, Support};
 use terrace_dialects::{Build, Inspect, IntPredicate, arith, cf, key, math, memref, vector};
 use terrace_ir::print::type_text;
@@ -81,7 +80,12 @@ fn expand(env: &Env, b: &mut Builder, support: &mut Support, op: Op) -> Result<V
                         b.not(operands[0]),
                         b.attr(op, key::MSG).and_then(|text| ctx.as_bytes(text)).unwrap_or_default(),
                     );
-                    fail_if(env, b, support, failed, &format!("assertion failed: {}", String::from_utf8_lossy(text)));
+                    support.fail_if(
+                        b,
+                        env.sources,
+                        failed,
+                        &format!("assertion failed: {}", String::from_utf8_lossy(text)),
+                    );
                 }
                 memref::COPY => copy(b, operands[0], operands[1], &mut Vec::new()),
                 _ => print(b, support, op)?,

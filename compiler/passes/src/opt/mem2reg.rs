@@ -25,6 +25,22 @@ pub fn run(_: &Env, b: &mut Builder) {
     }
 }
 
+/// Puts a function of a front end's own dialect into SSA form. It has an `alloca` for each variable, used only by
+/// loads and stores, and no other op of `llvm` or `arith`. What is read before any store becomes an `undefined` op.
+pub fn build_ssa(b: &mut Builder, undefined: Opcode) {
+    promote(b);
+    for op in b.all_ops() {
+        match b.opcode(op) {
+            llvm::CONSTANT => b.erase(op),
+            llvm::ZERO | arith::CONSTANT => {
+                b.set_opcode(op, undefined);
+                b.clear_attrs(op);
+            }
+            _ => {}
+        }
+    }
+}
+
 /// Gives whether another round may find more.
 fn promote(b: &mut Builder) -> bool {
     let (ctx, cfg) = (b.ctx, Cfg::of_function(b));

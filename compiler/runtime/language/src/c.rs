@@ -43,6 +43,7 @@ unsafe extern "C" {
     pub fn fwrite(data: *const u8, size: usize, count: usize, file: *mut File) -> usize;
     pub fn fputs(text: *const c_char, file: *mut File) -> c_int;
     pub fn fflush(file: *mut File) -> c_int;
+    pub fn strtod(text: *const u8, end: *mut *const u8) -> f64;
     pub fn gcvt(value: f64, digits: c_int, text: *mut c_char) -> *mut c_char;
     pub fn clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;
 }

@@ -8,6 +8,7 @@
 extern crate alloc;
 
 mod blocks;
+mod bril;
 mod c;
 mod check;
 mod fortran;

@@ -23,6 +23,7 @@ fn language_title(language: Language) -> &'static str {
         Language::Mlir => "MLIR",
         Language::Wat => "WebAssembly text",
         Language::Wasm => "WebAssembly binary",
+        Language::Bril => "Bril",
     }
 }
 

@@ -7,7 +7,7 @@ mod arrays;
 #[path = "../../../../fortran/src/complex.rs"]
 mod complex;
 #[path = "../../../../fortran/src/decimal.rs"]
-mod decimal;
+pub mod decimal;
 mod io;
 mod matmul;
 mod process;

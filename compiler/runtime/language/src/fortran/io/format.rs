@@ -99,7 +99,9 @@ impl Parser<'_> {
 
     fn eat(&mut self, byte: u8) -> bool {
         let is_next = self.peek() == byte;
-        self.at += usize::from(is_next);
+        if is_next {
+            self.at += 1;
+        }
         is_next
     }
 
