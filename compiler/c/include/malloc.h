@@ -1,4 +1,5 @@
 #ifndef _MALLOC_H
 #define _MALLOC_H
 #include <stdlib.h>
+void *memalign(size_t, size_t);
 #endif

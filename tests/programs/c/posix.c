@@ -53,6 +53,8 @@ int main(void) {
   printf("%ld %d %g %s %s\n", whole, *end, wcstod(end + 1, 0), strcasestr("a Needle", "nEE"), (char *)memmem("abcabd", 6, "abd", 3));
   printf("%d %d %d\n", rand_r(&(unsigned){5}), fegetround() == FE_TONEAREST, nexttowardf(1, 1 + 1e-12) > 1);
   printf("%d %d %g %g %g\n", (int)sizeof sqrt(2.0f), (int)sizeof pow(2.0f, 2), cimag(sqrt(-4 + 0 * I)), fabs(3 + 4 * I), fmax(1, 2.5f));
+  seed48((unsigned short[]){1, 2, 3});
+  printf("%ld %.6f\n", mrand48(), erand48((unsigned short[]){4, 5, 6}));
   at_quick_exit(farewell);
   quick_exit(0);
 }

@@ -225,6 +225,11 @@ unsafe extern "C" fn aligned_alloc(alignment: usize, size: usize) -> *mut u8 {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn memalign(alignment: usize, size: usize) -> *mut u8 {
+    aligned_alloc(alignment, size)
+}
+
+#[unsafe(no_mangle)]
 unsafe extern "C" fn posix_memalign(result: *mut *mut u8, alignment: usize, size: usize) -> c_int {
     let block = aligned_alloc(alignment, size);
     if block.is_null() {

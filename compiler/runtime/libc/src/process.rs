@@ -14,6 +14,9 @@ unsafe extern "C" {
     fn _terrace_main(count: c_int, arguments: *mut *mut c_char) -> c_int;
 }
 
+/// `argv[0]`, which may be null.
+pub static PROGRAM_PATH: Global<*const c_char> = Global::new(core::ptr::null());
+
 type Handlers = Global<[Option<extern "C" fn()>; 64]>;
 
 static EXIT_HANDLERS: Handlers = Global::new([None; _]);
@@ -32,6 +35,7 @@ unsafe fn run_handlers(handlers: &'static Handlers) {
 }
 
 pub unsafe extern "C" fn run_main(count: c_int, arguments: *mut *mut c_char) -> ! {
+    *PROGRAM_PATH.get() = *arguments;
     exit(_terrace_main(count, arguments))
 }
 
@@ -50,7 +54,7 @@ pub extern "C" fn stack_overflow() -> ! {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn exit(status: c_int) -> ! {
+pub unsafe extern "C" fn exit(status: c_int) -> ! {
     run_handlers(&EXIT_HANDLERS);
     stdio::flush_all();
     os::exit(status)

@@ -76,28 +76,58 @@ unsafe extern "C" fn random() -> isize {
     rand() as isize
 }
 
-/// The state of POSIX's 48-bit linear congruential generator.
-static CONGRUENTIAL: Global<u64> = Global::new(0);
+/// The state of POSIX's 48-bit linear congruential generator, with its low bits first.
+type State = [u16; 3];
 
-unsafe fn next_48_bits() -> u64 {
-    let state = CONGRUENTIAL.get();
-    *state = state.wrapping_mul(0x5_deec_e66d).wrapping_add(11) % (1 << 48);
-    *state
+static CONGRUENTIAL: Global<State> = Global::new([0; 3]);
+
+unsafe fn next_48_bits(state: *mut State) -> u64 {
+    let old = (*state).iter().rev().fold(0, |bits, &part| bits << 16 | u64::from(part));
+    let new = old.wrapping_mul(0x5_deec_e66d).wrapping_add(11) % (1 << 48);
+    *state = [0, 16, 32].map(|shift| (new >> shift) as u16);
+    new
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn srand48(seed: c_long) {
-    *CONGRUENTIAL.get() = u64::from(seed as u32) << 16 | 0x330e;
+    *CONGRUENTIAL.get() = [0x330e, seed as u16, (seed >> 16) as u16];
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn seed48(seed: *const State) -> *mut State {
+    static PREVIOUS: Global<State> = Global::new([0; 3]);
+    *PREVIOUS.get() = core::mem::replace(CONGRUENTIAL.get(), *seed);
+    PREVIOUS.pointer()
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn erand48(state: *mut State) -> f64 {
+    next_48_bits(state) as f64 / (1u64 << 48) as f64
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn nrand48(state: *mut State) -> isize {
+    (next_48_bits(state) >> 17) as isize
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn jrand48(state: *mut State) -> isize {
+    (next_48_bits(state) >> 16) as i32 as isize
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn drand48() -> f64 {
-    next_48_bits() as f64 / (1u64 << 48) as f64
+    erand48(CONGRUENTIAL.pointer())
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn lrand48() -> isize {
-    (next_48_bits() >> 17) as isize
+    nrand48(CONGRUENTIAL.pointer())
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn mrand48() -> isize {
+    jrand48(CONGRUENTIAL.pointer())
 }
 
 /// Three steps of the generator that the C standard gives as an example, as in glibc.

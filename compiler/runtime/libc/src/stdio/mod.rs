@@ -1,5 +1,6 @@
 //! `<stdio.h>`: opening, reading, writing and positioning streams.
 
+mod err;
 mod file;
 mod float;
 mod format;
