@@ -38,7 +38,7 @@ fn perform(arguments: &[String]) -> Outcome {
 fn test() -> Outcome {
     run(command("rustup")?.args(["--quiet", "component", "add", "rustfmt", "clippy"]))?;
     tools::install_system_packages(tools::FOR_TESTS)?;
-    tools::install_python_packages()?;
+    tools::install_python_packages("lief, unicorn", &["--requirement", "tests/macho/requirements.txt"])?;
     run(command("cargo")?.args(["fmt", "--all", "--check"]))?;
     run(command("cargo")?.args(["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"]))?;
     // The host's run sees only one of the runtime's system layers.

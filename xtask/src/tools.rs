@@ -65,14 +65,13 @@ pub fn install_system_packages(wanted: &[(&str, &str)]) -> Outcome {
         .args(packages))
 }
 
-/// The emulator and the reader that Mach-O files are tested with.
-pub fn install_python_packages() -> Outcome {
-    if output(command("python3")?.args(["-c", "import lief, unicorn"])).is_ok() {
+/// Unless the `modules` can be imported, gives pip the `requirements`.
+pub fn install_python_packages(modules: &str, requirements: &[&str]) -> Outcome {
+    if output(command("python3")?.args(["-c", &format!("import {modules}")])).is_ok() {
         return Ok(());
     }
-    let install =
-        ["-m", "pip", "install", "--quiet", "--upgrade", "--requirement", "tests/macho/requirements.txt", "--target"];
-    run(command("python3")?.args(install).arg(Path::new(TOOLS).join("python")))
+    let install = ["-m", "pip", "install", "--quiet", "--upgrade", "--target"];
+    run(command("python3")?.args(install).arg(Path::new(TOOLS).join("python")).args(requirements))
 }
 
 /// A command that finds the installed tools first.

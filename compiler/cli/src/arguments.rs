@@ -4,7 +4,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, CommandFactory, FromArgMatches, Parser, Subcommand};
 use std::ffi::OsString;
 use std::path::PathBuf;
-use terrace_driver::{Language, Level, Options, Stage, Target};
+use terrace_driver::{Language, Level, Options, Stage, Target, host_target};
 
 const EXAMPLES: &str = "Examples:
   terrace run hello.f90
@@ -194,11 +194,6 @@ fn named<T: Copy + Send + Sync + 'static>(
     let find =
         move |text: String| all.iter().copied().find(|&item| name(item) == text).expect("clap has checked the name");
     PossibleValuesParser::new(all.iter().map(|&item| name(item))).map(find)
-}
-
-/// Wasm serves any host that has no native target.
-pub fn host_target() -> Target {
-    Target::from_name(&format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)).unwrap_or(Target::Wasm32Wasi)
 }
 
 impl Settings {

@@ -36,11 +36,7 @@ impl Files for Machine {
 
 impl Host for Machine {
     fn runtime(&self, cpu: Cpu) -> [&[u8]; 2] {
-        match cpu {
-            Cpu::Wasm32 => terrace_runtime::WASM32,
-            Cpu::X86_64 => terrace_runtime::X86_64,
-            Cpu::Aarch64 => terrace_runtime::AARCH64,
-        }
+        terrace_runtime::objects(cpu.name())
     }
 
     fn times_steps(&self) -> bool {

@@ -3,22 +3,19 @@
 mod arguments;
 mod host;
 
-use arguments::{Arguments, Command, Opt, Program, Settings, host_target};
+use arguments::{Arguments, Command, Opt, Program, Settings};
 
 use host::Machine;
 use std::ffi::OsString;
 use std::io::{self, ErrorKind, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
-use terrace_driver::{Compilation, Goal, Input, Language, Product, Style, Target};
+use terrace_driver::{Compilation, Goal, Input, Language, Product, STACK_BYTES, Style, Target, host_target};
 
 /// It asks for huge pages, and a compile is mostly small allocations and first touches of memory.
 #[cfg(not(target_family = "wasm"))]
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
-/// Parsers and tree walks recurse as deeply as their nesting limits allow.
-const STACK_BYTES: usize = 256 << 20;
 
 /// Why a command failed: a message, or none if diagnostics have said it.
 struct Failure(Option<String>);
@@ -163,6 +160,7 @@ fn build(program: &Program, goal: Goal, output: &Path) -> Result<(), Failure> {
 }
 
 /// Replaces a file by renaming, so that a failure leaves it whole, and macOS does not kill it as changed.
+#[cfg_attr(not(unix), expect(unused_mut, unused_variables, reason = "only Unix has modes"))]
 fn write_file(path: &Path, bytes: &[u8], executable: bool) -> Result<(), Failure> {
     let write = || {
         // Renaming over a device, such as /dev/null, would destroy it.

@@ -18,7 +18,7 @@ impl Files for Bare {
 
 impl Host for Bare {
     fn runtime(&self, _: Cpu) -> [&[u8]; 2] {
-        terrace_runtime::WASM32
+        terrace_runtime::objects("wasm32")
     }
 }
 

@@ -189,9 +189,7 @@ fn print_global(printer: &mut Printer, op: Op) {
 fn verify_global(verifier: &Verifier, op: Op) -> Result<(), String> {
     let (ctx, body) = (verifier.ctx, verifier.body);
     let ty = body.type_attr(ctx, op, key::TYPE);
-    if op != body.root()
-        || !matches!(ctx.kind(ty), TypeKind::MemRef { shape, .. } if !shape.contains(&DYNAMIC))
-    {
+    if op != body.root() || !matches!(ctx.kind(ty), TypeKind::MemRef { shape, .. } if !shape.contains(&DYNAMIC)) {
         return Err("must be at the top level, with a memref type of fixed shape".into());
     }
     crate::llvm::verify_alignment(verifier, op)?;

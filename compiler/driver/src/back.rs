@@ -1,16 +1,13 @@
 //! From the `mlir` stage to a file.
 
 use crate::session::{Session, Step, refuse};
-use crate::{Goal, Input, Language, Level, Product, Stage, Target};
+use crate::{Goal, Level, Product, Stage, Target};
 use terrace_ir::Module;
 use terrace_passes::{LlvmModule, Variadics, pipeline};
-use terrace_stages::first_stage;
 
-pub(crate) fn lower(session: &mut Session, mut module: Module, inputs: &[Input]) -> Step<Product> {
+/// `is_unchecked` says that no front end has made the run-time checks of some of the module.
+pub(crate) fn lower(session: &mut Session, mut module: Module, is_unchecked: bool) -> Step<Product> {
     let options = session.options;
-
-    let is_unchecked =
-        inputs.iter().any(|input| input.language == Language::Mlir && first_stage(&input.text) == Stage::Mlir);
     session.run_passes(&pipeline::optimize(options.level, is_unchecked && options.has_checks()), &mut module)?;
     if options.level == Level::O2 {
         optimize_loops(session, &mut module)?;

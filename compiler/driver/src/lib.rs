@@ -13,11 +13,12 @@ mod native;
 mod options;
 mod session;
 mod wasm;
+mod workspace;
 
 pub use explore::{Graph, GraphBlock, Layout, Part, Sight, layout, op_help};
 pub use mlir::{Opt, entry_functions, opt};
 pub use native::runtime_object;
-pub use options::Options;
+pub use options::{Options, host_target};
 pub use terrace_ir::print::{Listing, Style};
 pub use terrace_ir::{Cpu, Os, Target};
 pub use terrace_mlir::{RunLine, Signature, known_passes, run_line};
@@ -25,9 +26,13 @@ pub use terrace_passes::Pass;
 pub use terrace_passes::pipeline::{ALL as PASSES, Level};
 pub use terrace_source::{Diagnostic, Files, Severity, SourceMap, Span};
 pub use terrace_stages::{Input, Language, Stage, stages};
+pub use workspace::Workspace;
 
 use session::Session;
 use std::ops::ControlFlow;
+
+/// The stack to run the compiler on: parsers and tree walks recurse as deeply as their nesting limits allow.
+pub const STACK_BYTES: usize = 256 << 20;
 
 /// What the compiler asks of its surroundings.
 pub trait Host: Files {
@@ -96,6 +101,8 @@ pub fn compile(inputs: &[Input], options: &Options, goal: Goal, host: &dyn Host)
             front::Start::Mlir(module) => module,
             front::Start::Wasm(module) => return wasm::resume(session, module, true),
         };
-        back::lower(session, module, inputs)
+        let is_unchecked =
+            |input: &Input| input.language == Language::Mlir && terrace_stages::first_stage(&input.text) == Stage::Mlir;
+        back::lower(session, module, inputs.iter().any(is_unchecked))
     })
 }

@@ -61,7 +61,7 @@ pub(crate) fn parse(session: &Session, file: &SourceFile, range: std::ops::Range
     Ok(module)
 }
 
-fn run_step(session: &Session, step: &terrace_mlir::Step, module: &mut Module) -> Step {
+pub(crate) fn run_step(session: &Session, step: &terrace_mlir::Step, module: &mut Module) -> Step {
     step.run(&session.env(), module)?;
     session.end_pass(step.name, module);
     Ok(())

@@ -58,3 +58,8 @@ impl Options {
         self.checks.unwrap_or(self.level == Level::O0)
     }
 }
+
+/// Wasm serves any host that has no native target.
+pub fn host_target() -> Target {
+    Target::from_name(&format!("{}-{}", std::env::consts::ARCH, std::env::consts::OS)).unwrap_or(Target::Wasm32Wasi)
+}

@@ -50,16 +50,19 @@ impl Session<'_> {
         let has_mlir = inputs.iter().any(|input| input.language == Language::Mlir);
         let ctx =
             &if has_mlir { crate::mlir::context(options.target) } else { terrace_dialects::context(options.target) };
+        Session::run_in(ctx, SourceMap::default(), options, goal, host, pipeline)
+    }
+
+    pub fn run_in(
+        ctx: &Context,
+        sources: SourceMap,
+        options: &Options,
+        goal: Goal,
+        host: &dyn Host,
+        pipeline: impl FnOnce(&mut Session) -> Step<Product>,
+    ) -> Compilation {
         let remarks = Remarks::new(options.remarks);
-        let mut session = Session {
-            ctx,
-            options,
-            goal,
-            host,
-            remarks,
-            sources: SourceMap::default(),
-            diagnostics: Diagnostics::default(),
-        };
+        let mut session = Session { ctx, options, goal, host, remarks, sources, diagnostics: Diagnostics::default() };
         let product = match pipeline(&mut session) {
             Ok(product) => Some(product),
             Err(Stop::Shown(listing)) => Some(Product::Text(listing)),

@@ -23,6 +23,16 @@ pub enum Os {
     Macos,
 }
 
+impl Cpu {
+    pub fn name(self) -> &'static str {
+        match self {
+            Cpu::Wasm32 => "wasm32",
+            Cpu::X86_64 => "x86_64",
+            Cpu::Aarch64 => "aarch64",
+        }
+    }
+}
+
 impl Target {
     pub const ALL: [Target; 5] =
         [Target::Wasm32Wasi, Target::X86_64Linux, Target::Aarch64Linux, Target::Aarch64Macos, Target::X86_64Macos];

@@ -29,7 +29,7 @@ impl Files for Runtime {
 
 impl Host for Runtime {
     fn runtime(&self, cpu: Cpu) -> [&[u8]; 2] {
-        if cpu == Cpu::X86_64 { terrace_runtime::X86_64 } else { terrace_runtime::AARCH64 }
+        terrace_runtime::objects(cpu.name())
     }
 }
 

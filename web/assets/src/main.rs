@@ -21,12 +21,7 @@ fn main() -> Outcome {
     npm(&["run", "--silent", "bundle", "--", &format!("--outdir={}", site.display())])?;
 
     fs::create_dir_all(site.join("runtime"))?;
-    let cpus = [
-        ("wasm32", terrace_runtime::WASM32),
-        ("x86_64", terrace_runtime::X86_64),
-        ("aarch64", terrace_runtime::AARCH64),
-    ];
-    for (cpu, [libc, language]) in cpus {
+    for (cpu, [libc, language]) in terrace_runtime::ALL {
         fs::write(site.join(format!("runtime/libc-{cpu}.o")), libc)?;
         fs::write(site.join(format!("runtime/language-{cpu}.o")), language)?;
     }

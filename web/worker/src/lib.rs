@@ -54,12 +54,7 @@ impl Files for Page<'_> {
 
 impl Host for Page<'_> {
     fn runtime(&self, cpu: Cpu) -> [&[u8]; 2] {
-        let cpu = match cpu {
-            Cpu::Wasm32 => "wasm32",
-            Cpu::X86_64 => "x86_64",
-            Cpu::Aarch64 => "aarch64",
-        };
-        let read = |layer| (self.read_asset)(&format!("runtime/{layer}-{cpu}.o"));
+        let read = |layer| (self.read_asset)(&format!("runtime/{layer}-{}.o", cpu.name()));
         self.runtime.get_or_init(|| ["libc", "language"].map(read)).each_ref().map(Vec::as_slice)
     }
 

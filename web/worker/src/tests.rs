@@ -9,7 +9,7 @@ fn ask(text: &str, target: &str, goal: Goal) -> Response {
         File { name: "main.c".into(), text: text.into(), language: Some("c".into()) },
         File { name: "twice.h".into(), text: "int twice(int n) {\n  return n * 2;\n}\n".into(), language: None },
     ];
-    let runtime = if target == "wasm32-wasi" { terrace_runtime::WASM32 } else { terrace_runtime::X86_64 };
+    let runtime = terrace_runtime::objects(target.split('-').next().unwrap());
     respond(
         &Request { files, target: target.into(), optimize: false, checks: None, goal },
         &|name| runtime[usize::from(name.contains("language"))].to_vec(),

@@ -8,7 +8,7 @@ use std::fs;
 const LANGUAGES: [&str; 3] = ["c", "fortran", "mlir"];
 const SIZES: [u32; 2] = [1000, 20000];
 
-fn generate(language: &str, shape: &str, lines: u32) -> Outcome<String> {
+pub fn generate(language: &str, shape: &str, lines: u32) -> Outcome<String> {
     let path = format!("{WORK}/{shape}_{lines}.{}", if language == "fortran" { "f90" } else { language });
     let arguments = format!("benches/generate.py --lang {language} --shape {shape} --lines {lines} --seed 1");
     fs::write(&path, output(command("python3")?.args(words(&arguments)))?)?;

@@ -1,6 +1,7 @@
 //! Times Terrace beside its peers, in one run, and prints the tables of `docs/performance.md`.
 
 mod compile;
+mod lift;
 mod measure;
 mod run;
 
@@ -20,11 +21,13 @@ pub fn bench(names: &[String]) -> Outcome {
     std::fs::create_dir_all(WORK)?;
     let is_named = |name: &str| names.is_empty() || names.iter().any(|given| given == name);
     type Table = fn() -> Outcome;
-    let tables: [(&str, Table); 4] = [
+    let tables: [(&str, Table); 6] = [
         ("compile", compile::times),
         ("scaling", compile::scaling),
         ("browser", compile::in_browser),
         ("size", compile::sizes),
+        ("self-hosting", lift::self_hosting),
+        ("lifting", lift::times),
     ];
     for (_, table) in tables.into_iter().filter(|table| is_named(table.0)) {
         table()?;

@@ -68,7 +68,8 @@ pub const CCONV: AttrDef = allowed(
             "arm_aapcscc",
             "spir_funccc",
             "spir_kernelcc",
-            "ptx_kernelcc", "amdgpu_kernelcc",
+            "ptx_kernelcc",
+            "amdgpu_kernelcc",
         ],
     },
 );

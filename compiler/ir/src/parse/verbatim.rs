@@ -56,8 +56,13 @@ impl Parser<'_> {
             match (self.attr_aliases.get(token), self.type_aliases.get(token)) {
                 (Some(&attr), _) => {
                     // Inside a location, another is written without its `loc(...)`.
-                    let (aliased, is_inner) = (attr_text(self.ctx, attr), is_location && !text.trim_end().ends_with('='));
-                    text += aliased.strip_prefix("loc(").and_then(|inner| inner.strip_suffix(')')).filter(|_| is_inner).unwrap_or(&aliased);
+                    let (aliased, is_inner) =
+                        (attr_text(self.ctx, attr), is_location && !text.trim_end().ends_with('='));
+                    text += aliased
+                        .strip_prefix("loc(")
+                        .and_then(|inner| inner.strip_suffix(')'))
+                        .filter(|_| is_inner)
+                        .unwrap_or(&aliased);
                 }
                 (_, Some(&ty)) => text += &type_text(self.ctx, ty),
                 _ => text += token,

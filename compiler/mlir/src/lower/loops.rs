@@ -22,9 +22,16 @@ fn ranges([lower, upper, steps]: [Values; 3]) -> Vec<Range> {
 }
 
 /// A nest for the parallel loop `op`. Its loops may become kernels, unless trips meet in an atomic op or a tensor.
-fn independent_nest<'c>(b: &mut Builder<'c>, op: Op, ranges: &[Range], initial: &[Value], trip: Trip<'_, 'c>) -> Values {
+fn independent_nest<'c>(
+    b: &mut Builder<'c>,
+    op: Op,
+    ranges: &[Range],
+    initial: &[Value],
+    trip: Trip<'_, 'c>,
+) -> Values {
     let mut is_independent = initial.iter().all(|&value| !b.ctx.is_tensor(b.ty(value)));
-    let is_atomic = |opcode| matches!(opcode, memref::ATOMIC_RMW | memref::GENERIC_RMW | llvm::ATOMICRMW | llvm::CMPXCHG);
+    let is_atomic =
+        |opcode| matches!(opcode, memref::ATOMIC_RMW | memref::GENERIC_RMW | llvm::ATOMICRMW | llvm::CMPXCHG);
     b.walk(op, &mut |inner| is_independent &= !is_atomic(b.opcode(inner)));
     b.nest(ranges, initial, &mut |b, counters, carried| {
         for &counter in counters.iter().filter(|_| is_independent) {
