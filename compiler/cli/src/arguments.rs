@@ -79,7 +79,7 @@ pub struct Program {
 
 #[derive(Args)]
 pub struct Opt {
-    /// MLIR text
+    /// MLIR text, and any .dialect files that it needs
     #[arg(default_value = "-", value_name = "FILE")]
     pub files: Vec<PathBuf>,
     /// The file to write [default: standard output]

@@ -20,6 +20,10 @@ fn main() {
     let mut trials = Vec::new();
     for (kind, folder, test) in kinds {
         for path in sources(Path::new(&project_file(folder))) {
+            // Only we can read the stages of a program with a dialect of its own.
+            if kind != "runs" && path.with_extension("dialect").exists() {
+                continue;
+            }
             let name = format!("{kind}::{}", path.strip_prefix(project_file("")).unwrap().display());
             trials.push(Trial::test(name, move || {
                 test(&path);
@@ -35,8 +39,9 @@ fn expected(path: &Path) -> String {
 }
 
 fn build_and_run(source: &str, level: &str, target: &str) -> String {
-    let scratch = Scratch::new();
-    scratch.terrace(&["build", source, level, "--target", target, "-o", "program"]);
+    let (scratch, dialect) = (Scratch::new(), Path::new(source).with_extension("dialect"));
+    let beside = Vec::from_iter(dialect.to_str().filter(|_| dialect.exists()));
+    scratch.terrace(&[&["build", source, level, "--target", target, "-o", "program"], &beside[..]].concat());
     run_on(&scratch, target, "program")
 }
 

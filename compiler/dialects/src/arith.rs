@@ -62,6 +62,7 @@ pub const fn narrowing(class: Class) -> OpDef {
 
 pub(crate) const TRUNCATION: OpDef =
     narrowing(Class::INT).attrs(&[OVERFLOW]).syntax("%in {!overflow<$overflowFlags>!} attrs : T to U");
+pub const BIT_CAST: OpDef = cast(Class::ANY, Class::ANY).verify(|verifier, op| verify_widths(verifier, op, u32::eq, "must keep the width of a number"));
 const ROUNDING: AttrDef = allowed(key::ROUNDING_MODE, AttrForm::Int);
 const ROUNDING_MODES: &[&str] = &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"];
 
@@ -120,7 +121,7 @@ dialect! { 2 "arith";
     FPTOUI "fptoui" cast(Class::FLOAT, Class::INT), "Converts a float to an unsigned integer, rounding toward zero.";
     INDEX_CAST "index_cast" cast(Class::INT, Class::INT), "Converts between index and a signed integer.";
     INDEX_CASTUI "index_castui" cast(Class::INT, Class::INT), "Converts between index and an unsigned integer.";
-    BITCAST "bitcast" cast(Class::ANY, Class::ANY).verify(|verifier, op| verify_widths(verifier, op, u32::eq, "must keep the width of a number")),
+    BITCAST "bitcast" BIT_CAST,
         "Reads the same bits as another type.";
 }
 

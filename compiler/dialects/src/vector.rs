@@ -48,7 +48,7 @@ dialect! { 8 "vector";
         .syntax("%element, %vector[{?%position : U?}] attrs : T").verify(|verifier, op| verify_lane(verifier, op, 1)), "A vector with a lane chosen at run time replaced.";
     REDUCTION "reduction" on_vectors(&[one("vector", T), optional("start", ElementOfT)], &[one("result", ElementOfT)])
         .attrs(&[required(key::KIND, KIND), crate::arith::FASTMATH])
-        .syntax("<$kind>, %vector{?, %start?} {?fastmath<$fastmath>?} attrs : T into type(results)").verify(verify_reduction), "Combines the lanes, first to last.";
+        .syntax("{!#vector.kind!}<$kind>, %vector{?, %start?} {?fastmath<$fastmath>?} attrs : T into type(results)").verify(verify_reduction), "Combines the lanes, first to last.";
     FMA "fma" crate::math::FUSED, "a * b + c in each lane, rounded once.";
     LOAD "load" op(&[one("memref", U), many("indices", INDEX)], &[one("vector", In(Class::VECTOR))]).classes(Class::ANY, Class::MEMREF)
         .with(Traits::READS).syntax("%memref[%indices] attrs : U, type(results)")

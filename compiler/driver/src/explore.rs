@@ -1,6 +1,6 @@
 //! Views of a compilation other than the text of its stages.
 
-use crate::{Listing, Stage, Target};
+use crate::{Input, Listing, Stage};
 use terrace_ir::{Context, Module, SecondaryMap};
 
 /// What a host is shown during a tour.
@@ -12,9 +12,9 @@ pub enum Sight {
     Pass(Option<&'static str>),
 }
 
-/// The name and help of every op.
-pub fn op_help() -> Vec<(&'static str, &'static str)> {
-    let ctx = crate::mlir::context(Target::Wasm32Wasi);
+/// The name and help of every op, those of the dialect files among `inputs` too.
+pub fn op_help(inputs: &[Input]) -> Vec<(&'static str, &'static str)> {
+    let ctx = crate::mlir::context(crate::Target::Wasm32Wasi, inputs);
     ctx.opcodes().map(|opcode| (ctx.def(opcode).name, ctx.def(opcode).help)).collect()
 }
 

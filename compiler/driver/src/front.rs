@@ -38,6 +38,7 @@ pub(crate) fn require_stage(session: &Session, inputs: &[Input]) -> Step {
 
 pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
     let target = session.options.target;
+    let inputs = Vec::from_iter(inputs.iter().filter(|input| input.language != Language::Dialect));
     let files: Vec<(Arc<SourceFile>, Language)> =
         inputs.iter().map(|input| (session.sources.add(&input.name, &input.text), input.language)).collect();
     let (fortran, others): (Vec<_>, Vec<_>) = files.into_iter().partition(|(_, language)| language.is_fortran());

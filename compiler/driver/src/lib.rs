@@ -77,7 +77,7 @@ pub enum Product {
 }
 
 pub struct Compilation {
-    /// The inputs, in order, then the files that they included.
+    /// The inputs, dialect files first, then the files that they included.
     pub sources: SourceMap,
     pub diagnostics: Vec<Diagnostic>,
     /// None if there was an error.

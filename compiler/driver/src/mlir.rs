@@ -4,7 +4,7 @@ use crate::session::{Session, Step};
 use crate::{Compilation, Goal, Host, Input, Language, Options, Product, Sight, Stage, Style, Target};
 use terrace_ir::print::print;
 use terrace_ir::{Context, Module};
-use terrace_mlir::{Signature, parse_pipeline, pipeline};
+use terrace_mlir::{Signature, UserDialects, parse_pipeline, pipeline};
 use terrace_source::{Diagnostic, SourceFile, SourceMap, Span};
 
 /// How [`opt`] reads and prints. Its passes are [`Options::pipeline`].
@@ -21,7 +21,7 @@ pub struct Opt {
 pub fn opt(inputs: &[Input], opt: Opt, options: &Options, host: &dyn Host) -> Compilation {
     const SEPARATOR: &str = "// -----";
     Session::run(inputs, options, Goal::Check, host, |session| {
-        let (ctx, steps, mut parts) = (session.ctx, parse_pipeline(&options.pipeline)?, Vec::new());
+        let (ctx, steps, mut parts) = (session.ctx, chosen_steps(session)?, Vec::new());
         for input in inputs.iter().filter(|input| input.language == Language::Mlir) {
             let (file, mut start) = (session.sources.add(&input.name, &input.text), 0);
             let cuts = file.text.match_indices(SEPARATOR).map(|(at, _)| at).filter(|_| opt.split_input_file);
@@ -40,17 +40,25 @@ pub fn opt(inputs: &[Input], opt: Opt, options: &Options, host: &dyn Host) -> Co
     })
 }
 
-/// The functions of MLIR text that [`Options::entry`] can name; none if the text does not parse.
-pub fn entry_functions(text: &str) -> Vec<Signature> {
-    let (ctx, file) = (context(Target::Wasm32Wasi), SourceMap::default().add("", text));
-    terrace_ir::parse::parse(&ctx, &file).map_or(Vec::new(), |module| terrace_mlir::signatures(&ctx, &module))
+/// The functions of the MLIR inputs that [`Options::entry`] can name; none of an input that does not parse.
+pub fn entry_functions(inputs: &[Input]) -> Vec<Signature> {
+    let (ctx, mut sources) = (context(Target::Wasm32Wasi, inputs), SourceMap::default());
+    let files = inputs.iter().filter(|input| input.language == Language::Mlir).map(|input| sources.add(&input.name, &input.text));
+    files.flat_map(|file| terrace_ir::parse::parse(&ctx, &file)).flat_map(|module| terrace_mlir::signatures(&ctx, &module)).collect()
 }
 
-/// A context that knows every built-in dialect.
-pub(crate) fn context(target: Target) -> Context {
+/// A context that knows every built-in dialect, and those of `inputs` as far as they can be read.
+pub(crate) fn context(target: Target, inputs: &[Input]) -> Context {
     let mut ctx = terrace_dialects::context(target);
-    terrace_mlir::add_dialects(&mut ctx);
+    let _ = add_dialects(&mut ctx, inputs, &mut SourceMap::default());
     ctx
+}
+
+/// Adds the ops that only MLIR text has, and those of the dialect files among `inputs`.
+pub(crate) fn add_dialects(ctx: &mut Context, inputs: &[Input], sources: &mut SourceMap) -> Result<UserDialects, Diagnostic> {
+    terrace_mlir::add_dialects(ctx);
+    let files = inputs.iter().filter(|input| input.language == Language::Dialect).map(|input| sources.add(&input.name, &input.text));
+    UserDialects::load(ctx, &Vec::from_iter(files))
 }
 
 pub(crate) fn parse(session: &Session, file: &SourceFile, range: std::ops::Range<usize>) -> Step<Module> {
@@ -59,6 +67,17 @@ pub(crate) fn parse(session: &Session, file: &SourceFile, range: std::ops::Range
     terrace_ir::verify(session.ctx, &module)?;
     session.done("verify")?;
     Ok(module)
+}
+
+fn chosen_steps<'a>(session: &Session<'a>) -> Result<Vec<terrace_mlir::Step<'a>>, Diagnostic> {
+    session.user_dialects.map_or(Ok(Vec::new()), |user| parse_pipeline(&session.options.pipeline, user))
+}
+
+fn run_steps(session: &Session, steps: &[terrace_mlir::Step], module: &mut Module) -> Step {
+    if !steps.is_empty() {
+        session.offer_pass(None, module);
+    }
+    steps.iter().try_for_each(|step| run_step(session, step, module))
 }
 
 pub(crate) fn run_step(session: &Session, step: &terrace_mlir::Step, module: &mut Module) -> Step {
@@ -81,15 +100,12 @@ pub(crate) fn lower(session: &Session, module: &mut Module, is_alone: bool) -> S
     };
     // The chosen passes may lower the types of the entry's arguments, so where it is to run, it is called first.
     let prepared = must_run.then(|| prepare(module)).transpose()?;
-    let steps = parse_pipeline(&options.pipeline)?;
-    if !steps.is_empty() {
-        session.offer_pass(None, module);
-    }
-    steps.iter().try_for_each(|step| run_step(session, step, module))?;
+    run_steps(session, &chosen_steps(session)?, module)?;
     if is_alone {
         session.show_module(Stage::Mlir, module)?;
     }
     let has_entry = prepared.map_or_else(|| prepare(module), Ok)?;
+    run_steps(session, &session.user_dialects.map(terrace_mlir::user_steps).unwrap_or_default(), module)?;
     session.run_passes(&pipeline::lowering(!has_entry || !is_alone || session.goal == Goal::Object), module)?;
     Ok(has_entry)
 }

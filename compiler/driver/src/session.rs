@@ -34,6 +34,8 @@ pub(crate) struct Session<'a> {
     pub options: &'a Options,
     pub goal: Goal,
     pub host: &'a dyn Host,
+    /// None unless an input is MLIR.
+    pub user_dialects: Option<&'a terrace_mlir::UserDialects>,
     pub sources: SourceMap,
     pub diagnostics: Diagnostics,
     remarks: Remarks,
@@ -47,14 +49,17 @@ impl Session<'_> {
         host: &dyn Host,
         pipeline: impl FnOnce(&mut Session) -> Step<Product>,
     ) -> Compilation {
-        let has_mlir = inputs.iter().any(|input| input.language == Language::Mlir);
-        let ctx =
-            &if has_mlir { crate::mlir::context(options.target) } else { terrace_dialects::context(options.target) };
-        Session::run_in(ctx, SourceMap::default(), options, goal, host, pipeline)
+        let (mut ctx, mut sources) = (terrace_dialects::context(options.target), SourceMap::default());
+        let has_mlir = inputs.iter().any(|input| matches!(input.language, Language::Mlir | Language::Dialect));
+        let user = match has_mlir.then(|| crate::mlir::add_dialects(&mut ctx, inputs, &mut sources)).transpose() {
+            Ok(user) => user,
+            Err(problem) => return Compilation { sources, diagnostics: vec![problem], product: None },
+        };
+        Session::run_in(&ctx, user.as_ref(), sources, options, goal, host, pipeline)
     }
 
     pub fn run_in(
-        ctx: &Context,
+        ctx: &Context, user_dialects: Option<&terrace_mlir::UserDialects>,
         sources: SourceMap,
         options: &Options,
         goal: Goal,
@@ -62,7 +67,7 @@ impl Session<'_> {
         pipeline: impl FnOnce(&mut Session) -> Step<Product>,
     ) -> Compilation {
         let remarks = Remarks::new(options.remarks);
-        let mut session = Session { ctx, options, goal, host, remarks, sources, diagnostics: Diagnostics::default() };
+        let mut session = Session { ctx, options, goal, host, remarks, sources, user_dialects, diagnostics: Diagnostics::default() };
         let product = match pipeline(&mut session) {
             Ok(product) => Some(product),
             Err(Stop::Shown(listing)) => Some(Product::Text(listing)),

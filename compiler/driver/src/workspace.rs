@@ -15,7 +15,7 @@ pub struct Workspace {
 
 impl Workspace {
     pub fn new(target: Target) -> Workspace {
-        Workspace { ctx: mlir::context(target), sources: SourceMap::default(), module: Module::default() }
+        Workspace { ctx: mlir::context(target, &[]), sources: SourceMap::default(), module: Module::default() }
     }
 
     /// Takes a file to the `mlir` stage, and links it with the module.
@@ -41,7 +41,8 @@ impl Workspace {
     /// `pipeline` is as [`Options::pipeline`].
     pub fn run_passes(&mut self, pipeline: &str, options: &Options, host: &dyn Host) -> Compilation {
         self.edit(options, host, |session, mut module| {
-            let steps = terrace_mlir::parse_pipeline(pipeline)?;
+            let none = terrace_mlir::UserDialects::default();
+let steps = terrace_mlir::parse_pipeline(pipeline, &none)?;
             steps.iter().try_for_each(|step| mlir::run_step(session, step, &mut module)).map(|()| module)
         })
     }
@@ -80,7 +81,7 @@ impl Workspace {
         host: &dyn Host,
         step: impl FnOnce(&mut Session, Module) -> Step<Product>,
     ) -> Compilation {
-        Session::run_in(&self.ctx, self.sources.clone(), options, goal, host, |session| {
+        Session::run_in(&self.ctx, None, self.sources.clone(), options, goal, host, |session| {
             terrace_ir::verify(session.ctx, &self.module)?;
             step(session, self.module.clone())
         })

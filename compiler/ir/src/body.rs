@@ -500,8 +500,8 @@ impl Body {
         self.ops[op].opcode = opcode;
     }
 
-    pub fn set_type(&mut self, value: Value, ty: Type) {
-        self.values[value].ty = ty;
+    pub fn set_span(&mut self, op: Op, span: Span) {
+        self.ops[op].span = span;
     }
 
     /// Changes the type of every value.

@@ -33,4 +33,4 @@ pub use float::FloatFormat;
 pub use layout::row_major_strides;
 pub use target::{Cpu, Os, Target};
 pub use types::{DYNAMIC, Type, TypeKind};
-pub use verify::{Verifier, verify};
+pub use verify::{Verifier, verify, verify_beside};

@@ -36,6 +36,12 @@ pub fn verify(ctx: &Context, module: &Module) -> Result<(), Diagnostic> {
     module.nested.iter().try_for_each(|(_, inner)| verify(ctx, inner))
 }
 
+/// Checks a top-level op that is in no module, but may refer to the symbols of a verified one.
+pub fn verify_beside(ctx: &Context, module: &Module, body: &Body) -> Result<(), Diagnostic> {
+    let symbols = &module.items.iter().filter_map(|item| Some((item.name(ctx)?, item))).collect();
+    Verifier { ctx, body, symbols, defined: EntitySet::new(), floor: Vec::new() }.op(body.root())
+}
+
 /// What an op's own check can see.
 pub struct Verifier<'a> {
     pub ctx: &'a Context,
@@ -227,8 +233,17 @@ impl<'a> Verifier<'a> {
 }
 
 impl Rule {
+    /// Learns what `T` or `U` stands for from something of type `ty`, unless that is known.
+    pub fn bind(self, ty: Type, variables: &mut [Option<Type>; 2]) {
+        match self {
+            Rule::T => _ = variables[0].get_or_insert(ty),
+            Rule::U => _ = variables[1].get_or_insert(ty),
+            _ => {}
+        }
+    }
+
     /// The one type that fits, given what `T` and `U` stand for.
-    pub(crate) fn infer(self, ctx: &Context, [t, u]: [Option<Type>; 2]) -> Option<Type> {
+    pub fn infer(self, ctx: &Context, [t, u]: [Option<Type>; 2]) -> Option<Type> {
         match self {
             Rule::T => t,
             Rule::U => u,

@@ -112,7 +112,8 @@ fn rows<'t>(
     shapes.iter().all(|shape| *shape == inner).then(|| [inner, vec![count]].concat())
 }
 
-fn number(ctx: &Context, ty: Type, text: &str) -> Option<Attr> {
+/// A number of a scalar type from its text, in which a float needs no decimal point.
+pub(crate) fn number(ctx: &Context, ty: Type, text: &str) -> Option<Attr> {
     if ctx.float_format(ty).is_some() {
         return Some(ctx.float_attr(ty, text.parse().ok()?));
     }

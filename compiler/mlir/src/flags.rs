@@ -1,5 +1,6 @@
 //! The pass names of `mlir-opt`, and the ways in which a list of them is written.
 
+use crate::UserDialects;
 use crate::pipeline::*;
 use crate::transform::{affine, casts, fold, structured};
 use terrace_dialects::{Inspect, arith, cf, math};
@@ -9,10 +10,11 @@ use terrace_passes::{Env, Outcome, Pass};
 use terrace_source::{Diagnostic, Span};
 
 /// One name in a pipeline, with its options.
-pub struct Step {
+pub struct Step<'a> {
     pub name: &'static str,
     work: Work,
     options: Vec<(String, String)>,
+    user: &'a UserDialects,
 }
 
 #[derive(Clone, Copy)]
@@ -37,7 +39,9 @@ const BUFFER_OPTIONS: &[&str] = &[
 
 #[rustfmt::skip]
 const FLAGS: &[Flag] = &[
-    ("canonicalize", &[], Work::Custom(|env, module, _| fold::canonicalize(env, module)), "Folds constants, simplifies ops, and removes those that are dead."),
+    ("canonicalize", &[], Work::Custom(canonicalize), "Applies the patterns of dialect files, folds constants, simplifies ops, and removes those that are dead."),
+    (APPLY_PATTERNS, &[], Work::Custom(|env, module, step| step.user.apply_patterns(env.ctx, module)), "Applies the rewrite patterns of dialect files until none fits."),
+    (LOWER_USER, &[], Work::Custom(|env, module, step| step.user.lower(env.ctx, module)), "Replaces the ops of dialect files with their lowerings."),
     ("inline", &[], Work::Custom(|env, module, _| structured::inline(env, module)), "Copies small functions into their callers."),
     ("mem2reg", &[], Work::Custom(|env, module, _| structured::mem2reg(env, module)), "Turns stack variables into SSA values."),
     ("loop-invariant-code-motion", &[], Work::Custom(|env, module, _| structured::hoist(env, module)), "Moves what does not change out of loops."),
@@ -60,21 +64,33 @@ const FLAGS: &[Flag] = &[
     ("convert-math-to-llvm", &[], Work::Custom(|env, module, _| casts::to_llvm(env, module, math::ID)), "Turns the math ops that are instructions into llvm ops."),
     ("convert-math-to-libm", &[], Work::Custom(|env, module, _| terrace_passes::lower::to_llvm::call_libm(env, module)), "Turns the other math ops into calls."),
     ("convert-cf-to-llvm", &[], Work::Custom(|env, module, _| casts::to_llvm(env, module, cf::ID)), "Turns branches into llvm ops."),
-    ("finalize-memref-to-llvm", &[], Work::Custom(|env, module, _| to_pointers(env, module)), "Lowers all that is above memrefs, then turns those into pointers, and index into i64."),
+    ("finalize-memref-to-llvm", &[], Work::Custom(to_pointers), "Lowers all that is above memrefs, then turns those into pointers, and index into i64."),
     ("convert-func-to-llvm", &[], Work::Custom(to_llvm), "As convert-to-llvm."),
     ("convert-to-llvm", &[], Work::Custom(to_llvm), "Lowers everything that is left to the llvm dialect."),
     ("test-lower-to-llvm", &[], Work::Custom(to_llvm), "As convert-to-llvm."),
 ];
 
-fn to_pointers(env: &Env, module: &mut Module) -> Outcome {
+const APPLY_PATTERNS: &str = "apply-patterns";
+const LOWER_USER: &str = "lower-user-dialects";
+
+/// What every program goes through that comes with dialect files.
+pub fn user_steps(user: &UserDialects) -> Vec<Step<'_>> {
+    [APPLY_PATTERNS, LOWER_USER].into_iter().filter(|_| !user.is_empty()).flat_map(|name| Step::new(name, "", user)).collect()
+}
+
+fn canonicalize(env: &Env, module: &mut Module, step: &Step) -> Outcome {
+    step.user.apply_patterns(env.ctx, module).and_then(|()| fold::canonicalize(env, module))
+}
+
+fn to_pointers(env: &Env, module: &mut Module, step: &Step) -> Outcome {
+    user_steps(step.user).iter().try_for_each(|step| step.run(env, module))?;
     let is_program =
         module.items.iter().any(|body| body.name(env.ctx) == Some(env.ctx.symbol("main")) && !body.is_declaration());
     let rest = [common::LOWER_AFFINE, common::EXPAND, common::SCF_TO_CF, common::MEMREF_TO_LLVM];
     lowering(!is_program).iter().chain(&rest).try_for_each(|pass| pass.run(env, module))
 }
 
-fn to_llvm(env: &Env, module: &mut Module, _: &Step) -> Outcome {
-    to_pointers(env, module).and_then(|()| common::TO_LLVM.run(env, module))
+fn to_llvm(env: &Env, module: &mut Module, step: &Step) -> Outcome { to_pointers(env, module, step).and_then(|()| common::TO_LLVM.run(env, module))
 }
 
 /// A flag comes before a pass of the same name.
@@ -94,8 +110,8 @@ fn error(message: String) -> Diagnostic {
     Diagnostic::error(Span::NONE, message)
 }
 
-impl Step {
-    fn new(name: &str, options: &str) -> Result<Step, Diagnostic> {
+impl<'a> Step<'a> {
+    fn new(name: &str, options: &str, user: &'a UserDialects) -> Result<Step<'a>, Diagnostic> {
         let Some((name, allowed, work, _)) = flags().find(|flag| flag.0 == name) else {
             let known: Vec<&str> = known_passes().into_iter().map(|pass| pass.0).collect();
             return Err(
@@ -110,7 +126,7 @@ impl Step {
             }
             Some((key, _)) => Err(error(format!("the pass '{name}' has no option '{key}'"))
                 .help(format!("it has: {}", allowed.join(", ")))),
-            None => Ok(Step { name, work, options }),
+            None => Ok(Step { name, work, options, user }),
         }
     }
 
@@ -172,8 +188,8 @@ fn entries(text: &str) -> Vec<(&str, &str)> {
     }
 }
 
-pub fn parse_pipeline(text: &str) -> Result<Vec<Step>, Diagnostic> {
-    entries(text).into_iter().map(|(name, options)| Step::new(name, options)).collect()
+pub fn parse_pipeline<'a>(text: &str, user: &'a UserDialects) -> Result<Vec<Step<'a>>, Diagnostic> {
+    entries(text).into_iter().map(|(name, options)| Step::new(name, options, user)).collect()
 }
 
 /// The passes of a test's first `// RUN:` command that runs `mlir-opt` or its like.
@@ -203,7 +219,7 @@ pub fn run_line(source: &str) -> Option<RunLine> {
         let is_setting =
             ["mlir-", "verify-", "allow-", "split-", "%"].iter().any(|start| name.starts_with(start)) || name.len() < 3;
         line.split_input_file |= name == "split-input-file";
-        match Step::new(name, options) {
+        match Step::new(name, options, &UserDialects::default()) {
             Ok(_) if options.is_empty() => line.pipeline += &format!(" --{name}"),
             Ok(_) => line.pipeline += &format!(" --{name}=\"{options}\""),
             Err(_) => line.missing.extend((!is_setting).then(|| name.to_owned())),

@@ -9,9 +9,12 @@ pub mod pipeline;
 mod rewrite;
 mod shapes;
 mod transform;
+mod user;
 
 pub use entry::{Signature, prepare_entry, signatures};
-pub use flags::{RunLine, Step, known_passes, parse_pipeline, run_line};
+pub use flags::{RunLine, Step, known_passes, parse_pipeline, run_line, user_steps};
+
+pub use user::UserDialects;
 
 use terrace_ir::Context;
 

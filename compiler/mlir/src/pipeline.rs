@@ -30,6 +30,7 @@ passes! {
     VIEWS "expand-strided-metadata" views::run, "Turns views of memrefs into memref.reinterpret_cast.";
     UNRANKED "lower-unranked-memrefs" unranked::run, "Turns a memref with no rank into its rank and a descriptor.";
     COMPLEX "convert-complex-to-standard" complex::run, "Turns complex numbers into structs, and their ops into real arithmetic.";
+    VACATE "vacate-library-names" interface::vacate_library_names, "Renames functions that have the name of one that a math op calls.";
     IMPORTS "wrap-imports" interface::imports, "Passes memrefs to declared functions as upstream does.";
     EXPORTS "wrap-exports" interface::exports, "Gives public functions the signatures that upstream does, and their _mlir_ciface_ forms.";
     NARROW "emulate-narrow-types" narrow::emulate, "Holds 16-bit floats and integers of odd widths in types that the back ends have.";
@@ -41,7 +42,7 @@ passes! {
 /// Takes a verified module to one that the common pipeline takes. `is_library` is for one that foreign code calls.
 pub fn lowering(is_library: bool) -> Vec<Pass> {
     let mut passes = vec![MG, ELEMENTWISE, DECOMPOSE, BUFFERIZE, LINALG, AFFINE, PARALLEL, SCALARS, INTRINSICS];
-    passes.extend([SIGNLESS, VECTORS, VIEWS, UNRANKED, COMPLEX, IMPORTS]);
+    passes.extend([SIGNLESS, VECTORS, VIEWS, UNRANKED, COMPLEX, VACATE, IMPORTS]);
     passes.extend(is_library.then_some(EXPORTS));
     passes.extend([EXPAND, NARROW]);
     passes

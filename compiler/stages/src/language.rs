@@ -7,6 +7,8 @@ pub enum Language {
     TinyC,
     /// MLIR text, at any stage from `asr` to `wasmstack`.
     Mlir,
+    /// The ops and patterns of a user's own dialect, for the MLIR inputs beside it.
+    Dialect,
     /// In its text form or as JSON.
     Bril,
     /// WebAssembly's text format.
@@ -16,12 +18,13 @@ pub enum Language {
 }
 
 impl Language {
-    pub const ALL: [Language; 8] = [
+    pub const ALL: [Language; 9] = [
         Language::Fortran,
         Language::FixedFortran,
         Language::C,
         Language::TinyC,
         Language::Mlir,
+Language::Dialect,
         Language::Bril,
         Language::Wat,
         Language::Wasm,
@@ -35,6 +38,7 @@ impl Language {
             Language::C => "c",
             Language::TinyC => "tinyc",
             Language::Mlir => "mlir",
+            Language::Dialect => "dialect",
             Language::Wat => "wat",
             Language::Wasm => "wasm",
             Language::Bril => "bril",
@@ -53,6 +57,7 @@ impl Language {
             Language::C => &["c", "i"],
             Language::TinyC => &["tc"],
             Language::Mlir => &["mlir"],
+            Language::Dialect => &["dialect"],
             Language::Wat => &["wat"],
             Language::Wasm => &["wasm"],
             Language::Bril => &["bril"],

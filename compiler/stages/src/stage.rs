@@ -106,7 +106,7 @@ pub fn stages(inputs: &[Input], target: Target, is_parallel: bool) -> Vec<Stage>
             Language::C | Language::TinyC => (&[Preprocessed, Ast], Mlir),
             Language::Fortran | Language::FixedFortran => (&[Ast, Asr], Mlir),
             Language::Bril => (&[Bril, BrilText, BrilJson], Mlir),
-            Language::Wat | Language::Wasm => return false,
+            Language::Dialect | Language::Wat | Language::Wasm => return false,
             Language::Mlir => match first_stage(&input.text) {
                 Asr => (&[Asr], Mlir),
                 Bril => (&[Bril, BrilText, BrilJson], Mlir),

@@ -13,6 +13,11 @@ pub struct Example {
 }
 
 impl Example {
+    /// The name and the text of the dialect file that comes with it.
+    pub fn dialect(self) -> Option<(&'static str, &'static str)> {
+        FILES.iter().copied().find(|file| file.0.strip_suffix(".dialect").is_some_and(|stem| self.name.strip_suffix(".mlir") == Some(stem)))
+    }
+
     /// The comment on its first line.
     pub fn title(self) -> &'static str {
         let comment = self.text.lines().next().and_then(|line| line.split_once(' '));
@@ -21,7 +26,7 @@ impl Example {
 }
 
 pub fn all() -> impl Iterator<Item = Example> {
-    FILES.iter().filter_map(|&(name, text)| Some(Example { name, language: Language::of_file(name)?, text }))
+    FILES.iter().filter_map(|&(name, text)| Some(Example { name, language: Language::of_file(name)?, text })).filter(|example| example.language != Language::Dialect)
 }
 
 /// What a language starts with: its greeting if it has one.

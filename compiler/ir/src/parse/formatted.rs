@@ -40,14 +40,10 @@ impl<'a> Parser<'a> {
         let Progress { mut operands, mut variables, has_result_types } = progress;
         let written = operands.iter().filter_map(|&(slot, _, ty)| Some((def.operands[slot].rule, ty?)));
         for (rule, ty) in written.chain(def.results.iter().map(|slot| slot.rule).zip(state.results.iter().copied())) {
-            match rule {
-                Rule::T => _ = variables[0].get_or_insert(ty),
-                Rule::U => _ = variables[1].get_or_insert(ty),
-                _ => {}
-            }
+            rule.bind(ty, &mut variables);
         }
         let ctx = self.ctx;
-        let infer = |slot: &Slot| slot.rule.infer(ctx, variables).expect("the format gives every type");
+        
         if def.has_segments() {
             let size = |slot| operands.iter().filter(|operand| operand.0 == slot).count() as i64;
             state
@@ -56,12 +52,15 @@ impl<'a> Parser<'a> {
         }
         operands.sort_by_key(|operand| operand.0);
         for (slot, name, ty) in operands {
-            state.operands.push(match ty.or_else(|| def.operands[slot].rule.infer(ctx, variables)) {
+            let value = match ty.or_else(|| def.operands[slot].rule.infer(ctx, variables)) {
                 Some(ty) => self.resolve(name, ty)?,
                 None => self.resolve_defined(name)?,
-            });
+            };
+            def.operands[slot].rule.bind(self.body.ty(value), &mut variables);
+            state.operands.push(value);
         }
         if !has_result_types {
+            let infer = |slot: &Slot| slot.rule.infer(ctx, variables).expect("the format gives every type");
             state.results.extend(def.results.iter().filter(|slot| slot.arity == Arity::One).map(infer));
         }
         Ok(())

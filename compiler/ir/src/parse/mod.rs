@@ -30,6 +30,16 @@ pub fn parse(ctx: &Context, file: &SourceFile) -> Result<Module, Diagnostic> {
 
 /// Parses a part of a file as a module of its own.
 pub fn parse_range(ctx: &Context, file: &SourceFile, range: std::ops::Range<usize>) -> Result<Module, Diagnostic> {
+    with_parser(ctx, file, range, Parser::file)
+}
+
+/// Lets `read` go through a part of a file, for text that is built from MLIR's tokens, types and ops.
+pub fn with_parser<'a, T>(
+    ctx: &'a Context,
+    file: &'a SourceFile,
+    range: std::ops::Range<usize>,
+    read: impl FnOnce(&mut Parser<'a>) -> Parsed<T>,
+) -> Result<T, Diagnostic> {
     let text = &file.text[..range.end];
     let names = |opcode| [ctx.def(opcode).name, ctx.def(opcode).newer_name].into_iter().filter(|name| !name.is_empty());
     let mut parser = Parser {
@@ -45,7 +55,7 @@ pub fn parse_range(ctx: &Context, file: &SourceFile, range: std::ops::Range<usiz
         type_aliases: FxHashMap::default(),
         scopes: ops::Scopes::default(),
     };
-    parser.file().map_err(|error| *error)
+    read(&mut parser).map_err(|error| *error)
 }
 
 pub struct Parser<'a> {
@@ -216,6 +226,11 @@ impl<'a> Parser<'a> {
         let value = inner(self);
         self.depth -= 1;
         value
+    }
+
+    /// Makes `!name` stand for `ty`.
+    pub fn alias_type(&mut self, name: &'a str, ty: Type) {
+        self.type_aliases.insert(name, ty);
     }
 
     /// The op of this name.

@@ -91,14 +91,19 @@ impl<'a> Parser<'a> {
                 continue;
             }
             let root = self.operation()?;
-            if let Some(((name, _), (_, span))) = self.scopes.pending.iter().min_by_key(|(_, (_, span))| *span) {
-                return error(*span, format!("the value {name} is not defined here"));
-            }
-            self.forget_values(0);
-            self.body.set_root(root);
-            self.body.resolve_all();
-            module.items.push(std::mem::take(&mut self.body));
+            module.items.push(self.finish_item(root)?);
         }
+    }
+
+    /// Ends the top-level op `root`, and starts afresh for the next.
+    pub fn finish_item(&mut self, root: Op) -> Parsed<Body> {
+        if let Some(((name, _), (_, span))) = self.scopes.pending.iter().min_by_key(|(_, (_, span))| *span) {
+            return error(*span, format!("the value {name} is not defined here"));
+        }
+        self.forget_values(0);
+        self.body.set_root(root);
+        self.body.resolve_all();
+        Ok(std::mem::take(&mut self.body))
     }
 
     fn operation(&mut self) -> Parsed<Op> {

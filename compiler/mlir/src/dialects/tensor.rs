@@ -44,6 +44,7 @@ dialect! { 18 "tensor";
     PARALLEL_INSERT_SLICE "parallel_insert_slice" OpDef { results: &[], traits: Traits::empty(), ..INSERTING }, "Puts one trip's part into a result of an scf.forall.";
     CAST "cast" pure(&[one("source", T)], OTHER).classes(TENSOR, TENSOR).syntax("%source attrs : T to U")
         .verify(|verifier, op| memref::verify_alike(verifier, verifier.body.operand(op, 0), verifier.body.result(op))), "The same tensor, with more or less of its shape in its type.";
+    BITCAST "bitcast" terrace_dialects::arith::BIT_CAST.classes(TENSOR, TENSOR), "The same bits as elements of another type.";
     COLLAPSE_SHAPE "collapse_shape" memref::COLLAPSING.classes(RANKED, RANKED), "The same elements, with groups of dimensions joined.";
     EXPAND_SHAPE "expand_shape" memref::EXPANDING.classes(RANKED, RANKED), "The same elements, with dimensions split.";
     RESHAPE "reshape" memref::RESHAPING.classes(TENSOR, TENSOR), "The same elements, with the extents that another tensor holds.";

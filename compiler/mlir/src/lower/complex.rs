@@ -91,9 +91,13 @@ fn magnitude(b: &mut Builder, z: Parts) -> Value {
     let norm = norm(b, scaled);
     let root = b.unary(math::SQRT, norm);
     let product = b.binary(MULF, root, size);
-    // Zero and infinity leave a NaN, and are their own magnitude.
-    let is_lost = b.cmpf(FloatPredicate::Uno, product, product);
-    b.select(is_lost, size, product)
+    // Zero and infinity leave a NaN. An infinite part decides the magnitude, even beside a NaN.
+    let (is_lost, infinity) = (b.cmpf(FloatPredicate::Uno, product, product), real(b, z, f64::INFINITY));
+    z.into_iter().fold(b.select(is_lost, size, product), |length, part| {
+        let part = b.unary(math::ABSF, part);
+        let is_infinite = b.cmpf(FloatPredicate::Oeq, part, infinity);
+        b.select(is_infinite, infinity, length)
+    })
 }
 
 /// Applies `steps` in turn, each with its own second operand.

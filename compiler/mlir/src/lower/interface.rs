@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 use terrace_dialects::{Build, Function, Inspect, Linkage, func, key};
 use terrace_ir::*;
 use terrace_passes::link::rename;
+use terrace_passes::lower::to_llvm::library_name;
 use terrace_passes::{Env, Outcome};
 
 /// The two forms that a function has in C.
@@ -23,6 +24,25 @@ enum Form {
 
 pub fn imports(env: &Env, module: &mut Module) -> Outcome {
     split_functions(env.ctx, module, true);
+    Ok(())
+}
+
+/// Lowering `math.exp` calls the C library's `exp`, and so on. A private function of such a name must not be taken
+/// for that, so it gives the name up; so does a public one, in a module that has the program's `main`.
+pub fn vacate_library_names(env: &Env, module: &mut Module) -> Outcome {
+    let ctx = env.ctx;
+    let defined = || module.items.iter().filter(|body| body.is_function() && !body.is_declaration());
+    let is_program = defined().any(|body| body.name(ctx) == Some(ctx.symbol("main")));
+    let names = defined().filter(|body| is_program || body.linkage(ctx) == Linkage::Private).filter_map(|body| body.name(ctx));
+    let library = Vec::from_iter(ctx.opcodes().filter_map(|opcode| Some((library_name(opcode)?, opcode))));
+    let is_called = |name: &Symbol| {
+        let is_used = |opcode: Opcode| module.items.iter().any(|body| body.any_opcode(|used| used == opcode));
+        library.iter().any(|&(stem, opcode)| matches!(ctx.name(*name).strip_prefix(stem), Some("" | "f")) && is_used(opcode))
+    };
+    let renamed: FxHashMap<Symbol, Symbol> = names.filter(is_called).map(|name| (name, ctx.symbol(&format!("{}.own", ctx.name(name))))).collect();
+    if !renamed.is_empty() {
+        rename(ctx, module, &renamed);
+    }
     Ok(())
 }
 

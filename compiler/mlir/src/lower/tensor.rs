@@ -25,6 +25,7 @@ fn by_elements(b: &mut Builder, op: Op) -> Lowered {
     if opcode == arith::SELECT && b.ty(operands[0]) == Type::I1 {
         return Ok(Some(b.choose(operands[0], &[ty], &mut |_| operands[1..2].into(), &mut |_| operands[2..].into())));
     }
+    let opcode = if opcode == BITCAST { arith::BITCAST } else { opcode };
     if ctx.is_unranked(ty) {
         return refuse(b, op, "needs tensors with a rank to be compiled");
     }

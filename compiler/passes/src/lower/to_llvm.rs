@@ -27,7 +27,7 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
 }
 
 /// The C function that computes an op for which no target has an instruction.
-fn library_name(opcode: Opcode) -> Option<&'static str> {
+pub fn library_name(opcode: Opcode) -> Option<&'static str> {
     Some(match opcode {
         arith::REMF | llvm::FREM => "fmod",
         arith::MAXNUMF | llvm::MAXNUM => "fmax",

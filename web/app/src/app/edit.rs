@@ -83,7 +83,10 @@ impl App {
             }
             Edit::RemoveFile => {}
             Edit::Open(draft) => self.open(*draft),
-            Edit::OpenExample(example) => self.open_files(vec![File::main(example.language, example.text)]),
+            Edit::OpenExample(example) => {
+                let dialect = example.dialect().map(|(name, text)| File { name: name.into(), ..File::main(Language::Dialect, text) });
+                self.open_files([File::main(example.language, example.text)].into_iter().chain(dialect).collect())
+            }
             Edit::OpenStage(text) => {
                 let before = self.draft.clone();
                 let Project { program, arguments, input, .. } = before.project.clone();

@@ -21,6 +21,7 @@ fn language_title(language: Language) -> &'static str {
         Language::C => "C",
         Language::TinyC => "tinyC",
         Language::Mlir => "MLIR",
+        Language::Dialect => "MLIR dialect",
         Language::Wat => "WebAssembly text",
         Language::Wasm => "WebAssembly binary",
         Language::Bril => "Bril",

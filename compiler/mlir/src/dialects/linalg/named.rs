@@ -41,7 +41,7 @@ fn word<'c>(ctx: &'c Context, state: &OpState, key: Symbol) -> Option<&'c str> {
 pub(super) fn build_body(b: &mut Builder, state: &OpState, args: &[Value]) -> Option<Value> {
     let (ctx, (&old, inputs)) = (b.ctx, args.split_last()?);
     let (name, ty) = (ctx.def(state.opcode).name.strip_prefix("linalg.")?, b.ty(old));
-    let is_unsigned = word(ctx, state, key::CAST) == Some("cast_unsigned") || state.opcode == MATMUL_UNSIGNED;
+    let is_unsigned = word(ctx, state, key::CAST) == Some("cast_unsigned") || name.ends_with("_unsigned");
     let converted = |b: &mut Builder, values: &[Value]| -> Option<Values> {
         values.iter().map(|&value| convert(b, value, ty, is_unsigned)).collect()
     };
@@ -55,7 +55,7 @@ pub(super) fn build_body(b: &mut Builder, state: &OpState, args: &[Value]) -> Op
         opcode if opcode.index() < CONTRACT.index() => apply(b, name, inputs)?,
         _ if name.starts_with("pooling") => {
             let element = convert(b, *inputs.first()?, ty, is_unsigned)?;
-            apply(b, &name.rsplit('_').next()?.replace("sum", "add"), &[old, element])?
+            apply(b, &name.splitn(3, '_').last()?.replace("sum", "add"), &[old, element])?
         }
         _ => {
             let factors = match converted(b, inputs)?[..] {
@@ -116,6 +116,11 @@ pub fn convert(b: &mut Builder, value: Value, to: Type, is_unsigned: bool) -> Op
     let is_integer = |ty: Type| matches!(ctx.kind(ty), TypeKind::Int(_) | TypeKind::Index);
     Some(match (ctx.float_bits(from), ctx.float_bits(to)) {
         _ if from == to => value,
+        // Two floats of one width, such as f16 and bf16, meet in a wider one.
+        (Some(16), Some(16)) => {
+            let wide = b.cast(arith::EXTF, value, Type::F32);
+            b.cast(arith::TRUNCF, wide, to)
+        }
         (Some(narrow), Some(wide)) if narrow != wide => b.resize(arith::EXTF, value, to),
         (Some(_), None) if is_integer(to) => b.cast(pick(arith::FPTOSI, arith::FPTOUI), value, to),
         (None, Some(_)) if is_integer(from) => b.cast(pick(arith::SITOFP, arith::UITOFP), value, to),

@@ -72,8 +72,8 @@ dialect! { 23 "vector";
         .custom(parse_outerproduct, |printer, op| printer.formatted(op, "%lhs, %rhs{?, %start?} attrs : type(%lhs), type(%rhs)")), "Each lane of one vector times each of another.";
     MULTI_REDUCTION "multi_reduction" op(&[one("source", VECTOR), one("start", T)], SAME).with(Traits::PURE).verify(verify_combination)
         .attrs(&[required(key::KIND, KIND), required(key::REDUCTION_DIMS, AttrForm::Any)])
-        .syntax("<$kind>, %source, %start attrs $reduction_dims : type(%source) to T"), "Combines the lanes along some dimensions.";
-    SCAN "scan" pure(&[one("source", T), one("start", U)], &[one("running", T), one("last", U)]).syntax("<$kind>, %source, %start attrs : T, U").verify(verify_scan)
+        .syntax("{!#vector.kind!}<$kind>, %source, %start attrs $reduction_dims : type(%source) to T"), "Combines the lanes along some dimensions.";
+    SCAN "scan" pure(&[one("source", T), one("start", U)], &[one("running", T), one("last", U)]).syntax("{!#vector.kind!}<$kind>, %source, %start attrs : T, U").verify(verify_scan)
         .attrs(&[required(key::KIND, KIND), required(key::REDUCTION_DIM, AttrForm::Int), required(key::INCLUSIVE, AttrForm::Int)]), "Running totals along a dimension.";
     MATRIX_MULTIPLY "matrix_multiply" pure(&[one("lhs", VECTOR), one("rhs", VECTOR)], SAME).syntax("%lhs, %rhs attrs : functype").verify(verify_combination)
         .attrs(&[required(key::LHS_ROWS, AttrForm::Int), required(key::LHS_COLUMNS, AttrForm::Int), required(key::RHS_COLUMNS, AttrForm::Int)]),
