@@ -111,8 +111,20 @@ fn compile(program: &Program, goal: Goal) -> Result<Product, Failure> {
 }
 
 fn opt(opt: &Opt) -> Result<Product, Failure> {
-    let inputs =
-        opt.files.iter().map(|path| read_input(path, Some(if path.extension().is_some_and(|extension| extension == "dialect") { Language::Dialect } else { Language::Mlir }))).collect::<Result<Vec<Input>, Failure>>()?;
+    let inputs = opt
+        .files
+        .iter()
+        .map(|path| {
+            read_input(
+                path,
+                Some(if path.extension().is_some_and(|extension| extension == "dialect") {
+                    Language::Dialect
+                } else {
+                    Language::Mlir
+                }),
+            )
+        })
+        .collect::<Result<Vec<Input>, Failure>>()?;
     let style = if opt.mlir_print_op_generic { Style::Generic } else { Style::Custom };
     let how = terrace_driver::Opt {
         style,

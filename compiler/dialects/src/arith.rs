@@ -62,7 +62,8 @@ pub const fn narrowing(class: Class) -> OpDef {
 
 pub(crate) const TRUNCATION: OpDef =
     narrowing(Class::INT).attrs(&[OVERFLOW]).syntax("%in {!overflow<$overflowFlags>!} attrs : T to U");
-pub const BIT_CAST: OpDef = cast(Class::ANY, Class::ANY).verify(|verifier, op| verify_widths(verifier, op, u32::eq, "must keep the width of a number"));
+pub const BIT_CAST: OpDef = cast(Class::ANY, Class::ANY)
+    .verify(|verifier, op| verify_widths(verifier, op, u32::eq, "must keep the width of a number"));
 const ROUNDING: AttrDef = allowed(key::ROUNDING_MODE, AttrForm::Int);
 const ROUNDING_MODES: &[&str] = &["to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away"];
 

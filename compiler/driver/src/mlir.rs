@@ -43,8 +43,14 @@ pub fn opt(inputs: &[Input], opt: Opt, options: &Options, host: &dyn Host) -> Co
 /// The functions of the MLIR inputs that [`Options::entry`] can name; none of an input that does not parse.
 pub fn entry_functions(inputs: &[Input]) -> Vec<Signature> {
     let (ctx, mut sources) = (context(Target::Wasm32Wasi, inputs), SourceMap::default());
-    let files = inputs.iter().filter(|input| input.language == Language::Mlir).map(|input| sources.add(&input.name, &input.text));
-    files.flat_map(|file| terrace_ir::parse::parse(&ctx, &file)).flat_map(|module| terrace_mlir::signatures(&ctx, &module)).collect()
+    let files = inputs
+        .iter()
+        .filter(|input| input.language == Language::Mlir)
+        .map(|input| sources.add(&input.name, &input.text));
+    files
+        .flat_map(|file| terrace_ir::parse::parse(&ctx, &file))
+        .flat_map(|module| terrace_mlir::signatures(&ctx, &module))
+        .collect()
 }
 
 /// A context that knows every built-in dialect, and those of `inputs` as far as they can be read.
@@ -55,9 +61,16 @@ pub(crate) fn context(target: Target, inputs: &[Input]) -> Context {
 }
 
 /// Adds the ops that only MLIR text has, and those of the dialect files among `inputs`.
-pub(crate) fn add_dialects(ctx: &mut Context, inputs: &[Input], sources: &mut SourceMap) -> Result<UserDialects, Diagnostic> {
+pub(crate) fn add_dialects(
+    ctx: &mut Context,
+    inputs: &[Input],
+    sources: &mut SourceMap,
+) -> Result<UserDialects, Diagnostic> {
     terrace_mlir::add_dialects(ctx);
-    let files = inputs.iter().filter(|input| input.language == Language::Dialect).map(|input| sources.add(&input.name, &input.text));
+    let files = inputs
+        .iter()
+        .filter(|input| input.language == Language::Dialect)
+        .map(|input| sources.add(&input.name, &input.text));
     UserDialects::load(ctx, &Vec::from_iter(files))
 }
 

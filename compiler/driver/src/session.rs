@@ -59,7 +59,8 @@ impl Session<'_> {
     }
 
     pub fn run_in(
-        ctx: &Context, user_dialects: Option<&terrace_mlir::UserDialects>,
+        ctx: &Context,
+        user_dialects: Option<&terrace_mlir::UserDialects>,
         sources: SourceMap,
         options: &Options,
         goal: Goal,
@@ -67,7 +68,8 @@ impl Session<'_> {
         pipeline: impl FnOnce(&mut Session) -> Step<Product>,
     ) -> Compilation {
         let remarks = Remarks::new(options.remarks);
-        let mut session = Session { ctx, options, goal, host, remarks, sources, user_dialects, diagnostics: Diagnostics::default() };
+        let mut session =
+            Session { ctx, options, goal, host, remarks, sources, user_dialects, diagnostics: Diagnostics::default() };
         let product = match pipeline(&mut session) {
             Ok(product) => Some(product),
             Err(Stop::Shown(listing)) => Some(Product::Text(listing)),

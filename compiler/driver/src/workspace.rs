@@ -42,7 +42,7 @@ impl Workspace {
     pub fn run_passes(&mut self, pipeline: &str, options: &Options, host: &dyn Host) -> Compilation {
         self.edit(options, host, |session, mut module| {
             let none = terrace_mlir::UserDialects::default();
-let steps = terrace_mlir::parse_pipeline(pipeline, &none)?;
+            let steps = terrace_mlir::parse_pipeline(pipeline, &none)?;
             steps.iter().try_for_each(|step| mlir::run_step(session, step, &mut module)).map(|()| module)
         })
     }

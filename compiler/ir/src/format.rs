@@ -45,7 +45,9 @@ pub(crate) fn elements(mut rest: &'static str) -> impl Iterator<Item = Element> 
                 let (comma, end) = (word_end(7), word_end(word_end(7) + 2));
                 (Element::Mixed(&rest[7..comma], &rest[comma + 2..end]), end + 1)
             }
-            [b'#', ..] => (Element::Literal(&rest[..rest.find(' ').unwrap_or(rest.len())]), rest.find(' ').unwrap_or(rest.len())),
+            [b'#', ..] => {
+                (Element::Literal(&rest[..rest.find(' ').unwrap_or(rest.len())]), rest.find(' ').unwrap_or(rest.len()))
+            }
             [b'-', b'>', ..] => (Element::Literal("->"), 2),
             _ if rest.starts_with("type(%") => (Element::OperandTypes(&rest[6..word_end(6)]), word_end(6) + 1),
             _ if rest.starts_with("type(results)") => (Element::ResultTypes, "type(results)".len()),
@@ -79,31 +81,45 @@ pub(crate) fn attr_def(ctx: &Context, def: &OpDef, name: &str) -> &'static AttrD
 impl OpDef {
     /// Checks a format that a user wrote, for an op with no attributes or regions and no slot of varying size.
     pub fn check_format(&self, format: &'static str) -> Result<(), String> {
-        let is_closed = |rest: &str| rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').starts_with(')');
+        let is_closed =
+            |rest: &str| rest.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == '_').starts_with(')');
         let has_odd_character = format.contains(|c: char| !c.is_ascii_graphic() && c != ' ' || "{}$^\"/".contains(c));
         if has_odd_character || format.contains("mixed(") || !format.split("type(%").skip(1).all(is_closed) {
             return Err("has text that is not an operand, a type, a word or punctuation".into());
         }
         let all: Vec<Element> = elements(format).collect();
         let count = |wanted: Element| all.iter().filter(|&&element| element == wanted).count();
-        let has_variable = |slots: &[Slot], index| slots.iter().any(|slot| matches!((slot.rule, index), (Rule::T, 0) | (Rule::U, 1)));
+        let has_variable =
+            |slots: &[Slot], index| slots.iter().any(|slot| matches!((slot.rule, index), (Rule::T, 0) | (Rule::U, 1)));
         if let Some(slot) = self.operands.iter().find(|slot| count(Element::Operands(slot.name)) != 1) {
             return Err(format!("must name %{} once", slot.name));
         }
         for &element in &all {
             match element {
-                Element::Operands(name) | Element::OperandTypes(name) if self.operands.iter().all(|slot| slot.name != name) => {
+                Element::Operands(name) | Element::OperandTypes(name)
+                    if self.operands.iter().all(|slot| slot.name != name) =>
+                {
                     return Err(format!("names %{name}, which the op does not have"));
                 }
-                Element::Variable(index) if !has_variable(self.operands, index) && !has_variable(self.results, index) => {
+                Element::Variable(index)
+                    if !has_variable(self.operands, index) && !has_variable(self.results, index) =>
+                {
                     return Err("names a type variable that the op does not have".into());
                 }
                 Element::Region => return Err("cannot have a region".into()),
                 _ => {}
             }
         }
-        let is_known = |index| has_variable(self.operands, index) || !has_variable(self.results, index) || count(Element::Variable(index)) > 0;
+        let is_known = |index| {
+            has_variable(self.operands, index)
+                || !has_variable(self.results, index)
+                || count(Element::Variable(index)) > 0
+        };
         let lists_results = count(Element::ResultTypes) + count(Element::FunctionType) > 0;
-        if lists_results || is_known(0) && is_known(1) { Ok(()) } else { Err("must give the type of the result".into()) }
+        if lists_results || is_known(0) && is_known(1) {
+            Ok(())
+        } else {
+            Err("must give the type of the result".into())
+        }
     }
 }

@@ -75,7 +75,11 @@ const LOWER_USER: &str = "lower-user-dialects";
 
 /// What every program goes through that comes with dialect files.
 pub fn user_steps(user: &UserDialects) -> Vec<Step<'_>> {
-    [APPLY_PATTERNS, LOWER_USER].into_iter().filter(|_| !user.is_empty()).flat_map(|name| Step::new(name, "", user)).collect()
+    [APPLY_PATTERNS, LOWER_USER]
+        .into_iter()
+        .filter(|_| !user.is_empty())
+        .flat_map(|name| Step::new(name, "", user))
+        .collect()
 }
 
 fn canonicalize(env: &Env, module: &mut Module, step: &Step) -> Outcome {
@@ -90,7 +94,8 @@ fn to_pointers(env: &Env, module: &mut Module, step: &Step) -> Outcome {
     lowering(!is_program).iter().chain(&rest).try_for_each(|pass| pass.run(env, module))
 }
 
-fn to_llvm(env: &Env, module: &mut Module, step: &Step) -> Outcome { to_pointers(env, module, step).and_then(|()| common::TO_LLVM.run(env, module))
+fn to_llvm(env: &Env, module: &mut Module, step: &Step) -> Outcome {
+    to_pointers(env, module, step).and_then(|()| common::TO_LLVM.run(env, module))
 }
 
 /// A flag comes before a pass of the same name.

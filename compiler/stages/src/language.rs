@@ -24,7 +24,7 @@ impl Language {
         Language::C,
         Language::TinyC,
         Language::Mlir,
-Language::Dialect,
+        Language::Dialect,
         Language::Bril,
         Language::Wat,
         Language::Wasm,

@@ -15,7 +15,9 @@ pub struct Example {
 impl Example {
     /// The name and the text of the dialect file that comes with it.
     pub fn dialect(self) -> Option<(&'static str, &'static str)> {
-        FILES.iter().copied().find(|file| file.0.strip_suffix(".dialect").is_some_and(|stem| self.name.strip_suffix(".mlir") == Some(stem)))
+        FILES.iter().copied().find(|file| {
+            file.0.strip_suffix(".dialect").is_some_and(|stem| self.name.strip_suffix(".mlir") == Some(stem))
+        })
     }
 
     /// The comment on its first line.
@@ -26,7 +28,10 @@ impl Example {
 }
 
 pub fn all() -> impl Iterator<Item = Example> {
-    FILES.iter().filter_map(|&(name, text)| Some(Example { name, language: Language::of_file(name)?, text })).filter(|example| example.language != Language::Dialect)
+    FILES
+        .iter()
+        .filter_map(|&(name, text)| Some(Example { name, language: Language::of_file(name)?, text }))
+        .filter(|example| example.language != Language::Dialect)
 }
 
 /// What a language starts with: its greeting if it has one.

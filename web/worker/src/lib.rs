@@ -73,6 +73,11 @@ fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() 
         runtime_asm: matches!(request.goal, Asked::WholeStage(_)),
         ..Options::new(Target::from_name(&request.target)?)
     };
+    let sources = request.files.iter().filter_map(|file| Some((file, file.language.as_ref()?)));
+    let input = |(file, language): (&protocol::File, &String)| {
+        Some(Input { name: file.name.clone(), text: file.text.clone(), language: Language::from_name(language)? })
+    };
+    let inputs = sources.map(input).collect::<Option<Vec<Input>>>()?;
     let goal = match &request.goal {
         Asked::Check => Goal::Check,
         Asked::Stage(name) | Asked::WholeStage(name) => Goal::Stage(Stage::from_name(name)?),
@@ -81,18 +86,14 @@ fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() 
         Asked::Executable | Asked::Layout => Goal::Executable,
         Asked::Object => Goal::Object,
         Asked::Help => {
-            let help = terrace_driver::op_help().into_iter().map(|(name, help)| (name.into(), help.into())).collect();
+            let help =
+                terrace_driver::op_help(&inputs).into_iter().map(|(name, help)| (name.into(), help.into())).collect();
             return Some(Response { help, ..Response::default() });
         }
     };
-    let sources = request.files.iter().filter_map(|file| Some((file, file.language.as_ref()?)));
-    let input = |(file, language): (&protocol::File, &String)| {
-        Some(Input { name: file.name.clone(), text: file.text.clone(), language: Language::from_name(language)? })
-    };
     let page =
         Page { files: &request.files, read_asset, runtime: OnceCell::new(), tour: Tour::new(&request.goal, clock) };
-    let compilation =
-        terrace_driver::compile(&sources.map(input).collect::<Option<Vec<Input>>>()?, &options, goal, &page);
+    let compilation = terrace_driver::compile(&inputs, &options, goal, &page);
     let places = Places { sources: &compilation.sources, files: &request.files };
     let mut response = page.tour.finish(&places);
     response.problems = compilation.diagnostics.iter().map(|diagnostic| places.problem(diagnostic)).collect();

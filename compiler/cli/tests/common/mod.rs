@@ -21,7 +21,8 @@ pub fn project_file(path: &str) -> String {
 pub fn sources(folder: &Path) -> Vec<PathBuf> {
     let mut paths: Vec<PathBuf> = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path()).collect();
     paths.sort();
-    let is_source = |path: &PathBuf| Language::of_file(path.to_str().unwrap()).is_some_and(|it| it != Language::Dialect);
+    let is_source =
+        |path: &PathBuf| Language::of_file(path.to_str().unwrap()).is_some_and(|it| it != Language::Dialect);
     paths
         .into_iter()
         .flat_map(|path| if path.is_dir() { sources(&path) } else { vec![path] })

@@ -43,7 +43,7 @@ impl<'a> Parser<'a> {
             rule.bind(ty, &mut variables);
         }
         let ctx = self.ctx;
-        
+
         if def.has_segments() {
             let size = |slot| operands.iter().filter(|operand| operand.0 == slot).count() as i64;
             state

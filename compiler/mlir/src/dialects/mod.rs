@@ -40,7 +40,8 @@ const INDEX: Rule = Rule::Is(Type::INDEX);
 const RESULTS: &[Slot] = &[many("results", ANY)];
 const ENDING: Traits = Traits::TERMINATOR.union(Traits::PURE);
 const TENSOR: Class = Class { name: "a tensor", test: Context::is_tensor };
-pub const RANKED: Class = Class { name: "a tensor with a rank", test: |ctx, ty| ctx.is_tensor(ty) && !ctx.is_unranked(ty) };
+pub const RANKED: Class =
+    Class { name: "a tensor with a rank", test: |ctx, ty| ctx.is_tensor(ty) && !ctx.is_unranked(ty) };
 const SHAPED: Class = Class {
     name: "a tensor or a memref with a rank",
     test: |ctx, ty| (RANKED.test)(ctx, ty) || (Class::MEMREF.test)(ctx, ty),

@@ -429,8 +429,9 @@ fn subview(b: &mut Builder, op: Op, whole: Value, like: Type) -> Value {
 /// Frees each buffer of `to_memref` at the end of its block, unless the program frees it or lets it outlive that.
 fn free_handed_over(b: &mut Builder, buffers: &[(Value, Block)]) {
     b.resolve_all();
-    for &(buffer, block) in buffers {
-        let (mut views, mut is_kept) = (Tensors::from([b.resolve(buffer)]), false);
+    for &(given, block) in buffers {
+        let buffer = b.resolve(given);
+        let (mut views, mut is_kept) = (Tensors::from([buffer]), false);
         for op in b.all_ops() {
             let Some(position) = b.operands(op).iter().position(|operand| views.contains(operand)) else { continue };
             let is_inside =

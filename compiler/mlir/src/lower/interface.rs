@@ -33,13 +33,17 @@ pub fn vacate_library_names(env: &Env, module: &mut Module) -> Outcome {
     let ctx = env.ctx;
     let defined = || module.items.iter().filter(|body| body.is_function() && !body.is_declaration());
     let is_program = defined().any(|body| body.name(ctx) == Some(ctx.symbol("main")));
-    let names = defined().filter(|body| is_program || body.linkage(ctx) == Linkage::Private).filter_map(|body| body.name(ctx));
+    let names =
+        defined().filter(|body| is_program || body.linkage(ctx) == Linkage::Private).filter_map(|body| body.name(ctx));
     let library = Vec::from_iter(ctx.opcodes().filter_map(|opcode| Some((library_name(opcode)?, opcode))));
     let is_called = |name: &Symbol| {
         let is_used = |opcode: Opcode| module.items.iter().any(|body| body.any_opcode(|used| used == opcode));
-        library.iter().any(|&(stem, opcode)| matches!(ctx.name(*name).strip_prefix(stem), Some("" | "f")) && is_used(opcode))
+        library
+            .iter()
+            .any(|&(stem, opcode)| matches!(ctx.name(*name).strip_prefix(stem), Some("" | "f")) && is_used(opcode))
     };
-    let renamed: FxHashMap<Symbol, Symbol> = names.filter(is_called).map(|name| (name, ctx.symbol(&format!("{}.own", ctx.name(name))))).collect();
+    let renamed: FxHashMap<Symbol, Symbol> =
+        names.filter(is_called).map(|name| (name, ctx.symbol(&format!("{}.own", ctx.name(name))))).collect();
     if !renamed.is_empty() {
         rename(ctx, module, &renamed);
     }

@@ -16,7 +16,11 @@ enum Kind {
     /// Its text, with its sign.
     Number(String),
     /// The opcode is known once every file has been read.
-    Op { name: String, opcode: Opcode, operands: Vec<Expression> },
+    Op {
+        name: String,
+        opcode: Opcode,
+        operands: Vec<Expression>,
+    },
 }
 
 /// The value of each variable.
@@ -29,8 +33,14 @@ impl Expression {
         let kind = if parser.at_kind(TokenKind::Value) {
             Kind::Variable(parser.bump().text.to_owned())
         } else if parser.at_kind(TokenKind::Word) {
-            let name = parser.word().map(|word| if word.contains('.') { word.to_owned() } else { format!("{dialect}.{word}") })?;
-            Kind::Op { name, opcode: Opcode::UNKNOWN, operands: parser.list("()", |parser| Expression::parse(parser, dialect))? }
+            let name = parser
+                .word()
+                .map(|word| if word.contains('.') { word.to_owned() } else { format!("{dialect}.{word}") })?;
+            Kind::Op {
+                name,
+                opcode: Opcode::UNKNOWN,
+                operands: parser.list("()", |parser| Expression::parse(parser, dialect))?,
+            }
         } else {
             let sign = if parser.eat("-") { "-" } else { "" };
             if !parser.at_kind(TokenKind::Int) && !parser.at_kind(TokenKind::Float) {
@@ -45,11 +55,16 @@ impl Expression {
     pub fn resolve(&mut self, ctx: &Context) -> Result<(), Diagnostic> {
         let Kind::Op { name, opcode, operands } = &mut self.kind else { return Ok(()) };
         let problem = |problem: String| Err(Diagnostic::error(self.span, format!("'{name}' {problem}")));
-        let Some(found) = ctx.opcodes().find(|&known| ctx.def(known).name == name) else { return problem("is not a known op".into()) };
+        let Some(found) = ctx.opcodes().find(|&known| ctx.def(known).name == name) else {
+            return problem("is not a known op".into());
+        };
         let def = ctx.def(found);
-        let is_plain = def.operands.iter().chain(def.results).all(|slot| slot.arity == Arity::One) && def.attrs.iter().all(|attr| !attr.required);
+        let is_plain = def.operands.iter().chain(def.results).all(|slot| slot.arity == Arity::One)
+            && def.attrs.iter().all(|attr| !attr.required);
         if !is_plain || def.results.len() != 1 || def.regions != Some(0) || !def.traits.contains(Traits::PURE) {
-            return problem("cannot be in an expression, which takes pure ops with one result, and no attributes or regions".into());
+            return problem(
+                "cannot be in an expression, which takes pure ops with one result, and no attributes or regions".into(),
+            );
         }
         if def.operands.len() != operands.len() {
             return problem(format!("takes {} operands, not {}", def.operands.len(), operands.len()));
@@ -96,7 +111,10 @@ impl Expression {
                         ways.into_iter().flat_map(|bound| operand.matches(b, value, bound)).take(MAX_WAYS).collect()
                     })
                 };
-                return [false, true][..1 + usize::from(b.has(op, Traits::COMMUTATIVE))].iter().flat_map(|&is_swapped| in_order(is_swapped)).collect();
+                return [false, true][..1 + usize::from(b.has(op, Traits::COMMUTATIVE))]
+                    .iter()
+                    .flat_map(|&is_swapped| in_order(is_swapped))
+                    .collect();
             }
         };
         Vec::from_iter(fits.then_some(bound))
@@ -105,7 +123,8 @@ impl Expression {
     /// Builds a value, whose type is `wanted` where the operands do not decide it.
     pub fn build(&self, b: &mut Builder, bound: &Bindings, wanted: Type) -> Result<Value, Diagnostic> {
         let ctx = b.ctx;
- let unfit = |ty| Diagnostic::error(self.span, format!("this cannot be a value of type {}", print::type_text(ctx, ty)));
+        let unfit =
+            |ty| Diagnostic::error(self.span, format!("this cannot be a value of type {}", print::type_text(ctx, ty)));
         match &self.kind {
             Kind::Variable(name) => Ok(bound[name.as_str()]),
             Kind::Number(text) => {
@@ -116,9 +135,17 @@ impl Expression {
                 let (def, mut variables, mut values) = (ctx.def(*opcode), [None; 2], vec![None; operands.len()]);
                 // Numbers come last, and take their types from the other operands.
                 for numbers in [false, true] {
-                    for (position, operand) in operands.iter().enumerate().filter(|(_, operand)| matches!(operand.kind, Kind::Number(_)) == numbers) {
+                    for (position, operand) in operands
+                        .iter()
+                        .enumerate()
+                        .filter(|(_, operand)| matches!(operand.kind, Kind::Number(_)) == numbers)
+                    {
                         let rule = def.operands[position].rule;
-                        let value = operand.build(b, bound, rule.infer(ctx, variables.map(|known| known.or(Some(wanted)))).unwrap_or(wanted))?;
+                        let value = operand.build(
+                            b,
+                            bound,
+                            rule.infer(ctx, variables.map(|known| known.or(Some(wanted)))).unwrap_or(wanted),
+                        )?;
                         rule.bind(b.ty(value), &mut variables);
                         values[position] = Some(value);
                     }
@@ -138,6 +165,7 @@ fn number(ctx: &Context, text: &str, ty: Type) -> Option<Attr> {
     }
     let mut data = Vec::new();
     ctx.write_number(ctx.attr_kind(element), &mut data);
-    let is_fixed = ctx.lanes(ty).is_some() || ctx.is_tensor(ty) && !ctx.is_unranked(ty) && !ctx.shape(ty).contains(&DYNAMIC);
+    let is_fixed =
+        ctx.lanes(ty).is_some() || ctx.is_tensor(ty) && !ctx.is_unranked(ty) && !ctx.shape(ty).contains(&DYNAMIC);
     is_fixed.then(|| ctx.dense_attr(ty, &data))
 }

@@ -20,12 +20,15 @@ impl Pattern {
     /// Gives whether it fitted.
     fn apply(&self, b: &mut Builder, op: Op) -> Result<bool, Diagnostic> {
         let (result, ty) = (b.result(op), b.ty(b.result(op)));
-        let Some(bound) = self.from.matches(b, result, Bindings::default()).into_iter().next() else { return Ok(false) };
+        let Some(bound) = self.from.matches(b, result, Bindings::default()).into_iter().next() else {
+            return Ok(false);
+        };
         b.before(op);
         let value = self.to.build(b, &bound, ty)?;
         if b.ty(value) != ty {
             let [given, needed] = [b.ty(value), ty].map(|ty| print::type_text(b.ctx, ty));
-            return Err(Diagnostic::error(self.span, format!("this pattern gives {given} in place of {needed}")).note(b.span, "for this op"));
+            return Err(Diagnostic::error(self.span, format!("this pattern gives {given} in place of {needed}"))
+                .note(b.span, "for this op"));
         }
         replace(b, op, &[value]);
         Ok(true)

@@ -11,7 +11,8 @@ const CLASSES: [(&str, Class); 5] = [
     ("memref", Class::MEMREF),
     ("tensor", crate::dialects::RANKED),
 ];
-const TRAITS: [(&str, Traits); 3] = [("pure", Traits::PURE), ("commutative", Traits::COMMUTATIVE), ("reads", Traits::READS)];
+const TRAITS: [(&str, Traits); 3] =
+    [("pure", Traits::PURE), ("commutative", Traits::COMMUTATIVE), ("reads", Traits::READS)];
 /// The names of an op's two type variables, and of the element type of the first.
 pub(super) const VARIABLES: [&str; 3] = ["!T", "!U", "!E"];
 
@@ -20,7 +21,12 @@ fn kept(text: impl Into<String>) -> &'static str {
     text.into().leak()
 }
 
-pub(super) fn dialect(ctx: &Context, file: &Arc<SourceFile>, id: u8, loaded: &mut UserDialects) -> Result<&'static Dialect, Diagnostic> {
+pub(super) fn dialect(
+    ctx: &Context,
+    file: &Arc<SourceFile>,
+    id: u8,
+    loaded: &mut UserDialects,
+) -> Result<&'static Dialect, Diagnostic> {
     with_parser(ctx, file, 0..file.text.len(), |parser| {
         parser.expect("dialect")?;
         let (span, name) = (parser.span(), kept(parser.word()?));
@@ -32,7 +38,9 @@ pub(super) fn dialect(ctx: &Context, file: &Arc<SourceFile>, id: u8, loaded: &mu
             let start = parser.span();
             match parser.eat_any(&["op", "rewrite"]) {
                 Some(0) => {
-                    let Ok(index) = u8::try_from(defs.len() + 1) else { return error(start, "a dialect has at most 255 ops") };
+                    let Ok(index) = u8::try_from(defs.len() + 1) else {
+                        return error(start, "a dialect has at most 255 ops");
+                    };
                     let (def, op) = op_definition(parser, file, name, Opcode::new(id, index - 1))?;
                     if defs.iter().any(|earlier| earlier.name == def.name) {
                         return error(op.span, format!("'{}' is defined twice", def.name));
@@ -64,11 +72,19 @@ fn string(parser: &mut Parser) -> Parsed<String> {
 }
 
 /// What follows the word `op`.
-fn op_definition(parser: &mut Parser, file: &Arc<SourceFile>, dialect: &'static str, opcode: Opcode) -> Parsed<(OpDef, UserOp)> {
+fn op_definition(
+    parser: &mut Parser,
+    file: &Arc<SourceFile>,
+    dialect: &'static str,
+    opcode: Opcode,
+) -> Parsed<(OpDef, UserOp)> {
     let (span, name) = (parser.span(), kept(format!("{dialect}.{}", parser.word()?)));
     let typed = parser.list("()", |parser| Ok((parser.operand()?, parser.expect(":").and_then(|()| rule(parser))?)))?;
-    let operands = Vec::from_iter(typed.iter().map(|(operand, _)| Use { name: (kept(operand.name.0), 0), span: operand.span }));
-    if let Some(again) = (0..operands.len()).find(|&at| operands[..at].iter().any(|earlier| earlier.name == operands[at].name)) {
+    let operands =
+        Vec::from_iter(typed.iter().map(|(operand, _)| Use { name: (kept(operand.name.0), 0), span: operand.span }));
+    if let Some(again) =
+        (0..operands.len()).find(|&at| operands[..at].iter().any(|earlier| earlier.name == operands[at].name))
+    {
         return error(operands[again].span, "two operands have this name");
     }
     let results = match parser.eat("->") {
@@ -76,8 +92,10 @@ fn op_definition(parser: &mut Parser, file: &Arc<SourceFile>, dialect: &'static 
         true if parser.at("(") => parser.list("()", rule)?,
         true => vec![rule(parser)?],
     };
-    let slots = Vec::from_iter(operands.iter().zip(&typed).map(|(operand, &(_, rule))| one(&operand.name.0[1..], rule)));
-    let mut def = OpDef { name, ..op(slots.leak(), Vec::from_iter(results.into_iter().map(|rule| one("result", rule))).leak()) };
+    let slots =
+        Vec::from_iter(operands.iter().zip(&typed).map(|(operand, &(_, rule))| one(&operand.name.0[1..], rule)));
+    let mut def =
+        OpDef { name, ..op(slots.leak(), Vec::from_iter(results.into_iter().map(|rule| one("result", rule))).leak()) };
     let mut syntax = None;
     loop {
         if let Some(chosen) = parser.eat_any(&TRAITS.map(|entry| entry.0)) {
@@ -131,7 +149,10 @@ fn format(def: &OpDef, given: Option<(Span, String)>, name_span: Span) -> Parsed
     }
     let (span, text) = given.unwrap_or_else(|| {
         let operands = Vec::from_iter(def.operands.iter().map(|slot| format!("%{}", slot.name))).join(", ");
-        (name_span, format!("{operands} attrs{}", [["", " : U"], [" : T", " : T, U"]][usize::from(has_t)][usize::from(has_u)]))
+        (
+            name_span,
+            format!("{operands} attrs{}", [["", " : U"], [" : T", " : T, U"]][usize::from(has_t)][usize::from(has_u)]),
+        )
     });
     let text = text.replace("!T", "T").replace("!U", "U");
     let text = kept(if text.split_whitespace().any(|word| word == "attrs") { text } else { text + " attrs" });

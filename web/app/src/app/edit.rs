@@ -84,7 +84,9 @@ impl App {
             Edit::RemoveFile => {}
             Edit::Open(draft) => self.open(*draft),
             Edit::OpenExample(example) => {
-                let dialect = example.dialect().map(|(name, text)| File { name: name.into(), ..File::main(Language::Dialect, text) });
+                let dialect = example
+                    .dialect()
+                    .map(|(name, text)| File { name: name.into(), ..File::main(Language::Dialect, text) });
                 self.open_files([File::main(example.language, example.text)].into_iter().chain(dialect).collect())
             }
             Edit::OpenStage(text) => {
