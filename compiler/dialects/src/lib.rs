@@ -13,6 +13,7 @@ pub mod cf;
 pub mod func;
 mod inspect;
 mod item;
+pub mod jl;
 pub mod key;
 pub mod llvm;
 pub mod math;
@@ -30,7 +31,7 @@ pub use item::{Function, Global, Linkage, Relocation};
 
 use terrace_ir::{Context, Dialect, Target};
 
-static DIALECTS: [&Dialect; 14] = [
+static DIALECTS: [&Dialect; 15] = [
     &builtin::DIALECT,
     &func::DIALECT,
     &arith::DIALECT,
@@ -45,6 +46,7 @@ static DIALECTS: [&Dialect; 14] = [
     &wasmssa::DIALECT,
     &wasmstack::DIALECT,
     &bril::DIALECT,
+    &jl::DIALECT,
 ];
 
 /// A context that knows every dialect.

@@ -3,6 +3,7 @@
 use crate::bril::{lower_bril, read_bril};
 use crate::c::read_c;
 use crate::fortran::{lower_asr, read_fortran};
+use crate::julia::{lower_jl, read_julia};
 use crate::session::{Session, Step, Stop, refuse};
 use crate::{Goal, Input, Language, Level, Stage, Target, mlir};
 use std::sync::Arc;
@@ -61,6 +62,7 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
         if *language != Language::Mlir {
             collect(match language {
                 Language::Bril => read_bril(session, file),
+                Language::Julia => read_julia(session, file),
                 _ => read_c(session, file, *language),
             })?;
             continue;
@@ -69,6 +71,7 @@ pub(crate) fn read(session: &mut Session, inputs: &[Input]) -> Step<Start> {
         check_target(session, &module, file)?;
         match first_stage(&file.text) {
             Stage::Asr => collect(lower_asr(session, module))?,
+            Stage::Jl => collect(lower_jl(session, module))?,
             Stage::Bril => collect(lower_bril(session, module))?,
             Stage::Mlir => {
                 is_shown = inputs.len() == 1;

@@ -7,6 +7,7 @@ mod c;
 mod explore;
 mod fortran;
 mod front;
+mod julia;
 mod lift;
 mod mlir;
 mod native;

@@ -86,12 +86,14 @@ impl Remarks {
         list
     }
 
-    /// The loops that became kernels, each with whether it needs a test of overlap.
+    /// The loops that became kernels, each with whether that rests on a test of overlap, or holds for only some copies.
     pub fn kernels(&self) -> Vec<(Span, bool)> {
-        let list = self.settled();
+        let mut list = self.list();
+        list.sort();
+        let loops = list.chunk_by(|left, right| (left.place, left.subject) == (right.place, right.subject));
         let taken =
-            list.iter().filter(|remark| remark.subject == Subject::Threads && remark.verdict != Verdict::Missed);
-        taken.map(|remark| (remark.span(), remark.verdict == Verdict::DoneIfTestPasses)).collect()
+            loops.filter(|copies| copies[0].subject == Subject::Threads && copies[0].verdict != Verdict::Missed);
+        taken.map(|copies| (copies[0].span(), copies.iter().any(|copy| copy.verdict != Verdict::Done))).collect()
     }
 
     pub fn diagnostics(&self) -> Vec<Diagnostic> {

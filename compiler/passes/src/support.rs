@@ -84,6 +84,16 @@ impl Support {
         values
     }
 
+    /// Calls C's `printf`.
+    pub fn printf(&mut self, b: &mut Builder, format: &str, value: Value) {
+        let (name, ty) = (b.ctx.symbol("printf"), b.ctx.llvm_function_type(&[Type::PTR], &[Type::I32], true));
+        if !self.known.contains_key(&name) {
+            self.define(b.ctx, Function::new(b.ctx, name, ty, Span::NONE).declare());
+        }
+        let format = self.string(b, format.as_bytes());
+        b.call(name, ty, &[format, value]);
+    }
+
     /// Calls a private, pure function, which `define` builds from its parameters the first time.
     pub fn call_helper(
         &mut self,

@@ -11,6 +11,8 @@ pub enum Language {
     Dialect,
     /// In its text form or as JSON.
     Bril,
+    /// Its numeric subset.
+    Julia,
     /// WebAssembly's text format.
     Wat,
     /// Its binary format. Each character of an [`Input`]'s text stands for one byte.
@@ -18,7 +20,7 @@ pub enum Language {
 }
 
 impl Language {
-    pub const ALL: [Language; 9] = [
+    pub const ALL: [Language; 10] = [
         Language::Fortran,
         Language::FixedFortran,
         Language::C,
@@ -26,6 +28,7 @@ impl Language {
         Language::Mlir,
         Language::Dialect,
         Language::Bril,
+        Language::Julia,
         Language::Wat,
         Language::Wasm,
     ];
@@ -42,6 +45,7 @@ impl Language {
             Language::Wat => "wat",
             Language::Wasm => "wasm",
             Language::Bril => "bril",
+            Language::Julia => "julia",
         }
     }
 
@@ -61,6 +65,7 @@ impl Language {
             Language::Wat => &["wat"],
             Language::Wasm => &["wasm"],
             Language::Bril => &["bril"],
+            Language::Julia => &["jl"],
         }
     }
 

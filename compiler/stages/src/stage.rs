@@ -9,6 +9,10 @@ pub enum Stage {
     Bril,
     BrilText,
     BrilJson,
+    /// Julia with no types yet.
+    Jl,
+    /// Julia again, with its kernels outlined.
+    Julia,
     Mlir,
     /// Only where loops are to run in parallel.
     Kernels,
@@ -23,7 +27,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 16] = {
+    pub const ALL: [Stage; 18] = {
         use Stage::*;
         [
             Preprocessed,
@@ -32,6 +36,8 @@ impl Stage {
             Bril,
             BrilText,
             BrilJson,
+            Jl,
+            Julia,
             Mlir,
             Kernels,
             Optimized,
@@ -53,6 +59,8 @@ impl Stage {
             Stage::Bril => "bril",
             Stage::BrilText => "bril-text",
             Stage::BrilJson => "bril-json",
+            Stage::Jl => "jl",
+            Stage::Julia => "julia",
             Stage::Mlir => "mlir",
             Stage::Kernels => "kernels",
             Stage::Optimized => "optimized",
@@ -76,6 +84,7 @@ impl Stage {
             self,
             Stage::Asr
                 | Stage::Bril
+                | Stage::Jl
                 | Stage::Mlir
                 | Stage::Kernels
                 | Stage::Optimized
@@ -106,10 +115,12 @@ pub fn stages(inputs: &[Input], target: Target, is_parallel: bool) -> Vec<Stage>
             Language::C | Language::TinyC => (&[Preprocessed, Ast], Mlir),
             Language::Fortran | Language::FixedFortran => (&[Ast, Asr], Mlir),
             Language::Bril => (&[Bril, BrilText, BrilJson], Mlir),
+            Language::Julia => (&[Ast, Jl, Julia], Mlir),
             Language::Dialect | Language::Wat | Language::Wasm => return false,
             Language::Mlir => match first_stage(&input.text) {
                 Asr => (&[Asr], Mlir),
                 Bril => (&[Bril, BrilText, BrilJson], Mlir),
+                Jl => (&[Jl], Mlir),
                 first => (&[], first),
             },
         };
@@ -140,6 +151,7 @@ pub fn first_stage(text: &str) -> Stage {
     match first {
         Some("asr") => Stage::Asr,
         Some("bril") => Stage::Bril,
+        Some("jl") => Stage::Jl,
         Some("wasmssa") => Stage::WasmSsa,
         Some("wasmstack") => Stage::WasmStack,
         _ => Stage::Mlir,

@@ -14,6 +14,7 @@ pub struct Part {
 pub const PARTS: &[Part] = &[
     Part { name: "c", patterns: &["terrace_c::", "terrace_driver::c::"] },
     Part { name: "fortran", patterns: &["terrace_fortran::", "terrace_driver::fortran::"] },
+    Part { name: "julia", patterns: &["terrace_julia::", "terrace_driver::julia::"] },
     Part { name: "bril", patterns: &["terrace_bril::", "terrace_driver::bril::"] },
     Part {
         name: "mlir",

@@ -5,7 +5,7 @@ use core::ffi::c_char;
 use core::fmt::{Arguments, Write};
 use core::ptr::null_mut;
 
-const FAILURE_STATUS: i32 = 2;
+pub const FAILURE_STATUS: i32 = 2;
 
 /// Ends the program with `message` and `details` on a line of standard error, after all that it has printed.
 pub unsafe fn fail(message: *const c_char, details: Arguments) -> ! {

@@ -12,6 +12,7 @@ mod bril;
 mod c;
 mod check;
 mod fortran;
+mod julia;
 mod mlir;
 #[cfg(not(test))]
 mod rust_support;

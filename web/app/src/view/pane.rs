@@ -31,6 +31,8 @@ pub fn description(view: View) -> &'static str {
         View::Stage(Stage::Bril) => "Bril in SSA form, as an MLIR dialect",
         View::Stage(Stage::BrilText) => "The way back: that form as Bril's text",
         View::Stage(Stage::BrilJson) => "The way back: that form as Bril's JSON",
+        View::Stage(Stage::Jl) => "Julia in SSA form, before any types are known",
+        View::Stage(Stage::Julia) => "The program as Julia again, with its parallel loops as kernels",
         View::Stage(Stage::Mlir) => "The form that all the languages share",
         View::Stage(Stage::Kernels) => "With independent loops as functions that threads call",
         View::Stage(Stage::Optimized) => "After the shared passes",

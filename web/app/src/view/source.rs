@@ -25,6 +25,7 @@ fn language_title(language: Language) -> &'static str {
         Language::Wat => "WebAssembly text",
         Language::Wasm => "WebAssembly binary",
         Language::Bril => "Bril",
+        Language::Julia => "Julia",
     }
 }
 
