@@ -15,7 +15,7 @@ const HEADERS: &[(&str, &str)] = headers! {
     "assert.h" "time.h" "errno.h" "float.h" "inttypes.h" "setjmp.h" "unistd.h" "fcntl.h" "strings.h" "alloca.h"
     "iso646.h" "stdalign.h" "stdnoreturn.h" "malloc.h" "memory.h" "sys/time.h" "sys/types.h" "locale.h"
     "signal.h" "wchar.h" "wctype.h" "uchar.h" "getopt.h" "stdatomic.h" "complex.h" "fenv.h" "tgmath.h" "sys/stat.h"
-    "sys/mman.h" "sys/ioctl.h" "sys/param.h" "utime.h" "libgen.h" "endian.h" "err.h"
+    "sys/mman.h" "sys/ioctl.h" "sys/param.h" "utime.h" "libgen.h" "endian.h" "err.h" "sched.h" "sys/resource.h"
 };
 
 /// Well-known headers that the runtime has no library for.

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <tgmath.h>
 #include <unistd.h>
@@ -55,6 +56,8 @@ int main(void) {
   printf("%d %d %g %g %g\n", (int)sizeof sqrt(2.0f), (int)sizeof pow(2.0f, 2), cimag(sqrt(-4 + 0 * I)), fabs(3 + 4 * I), fmax(1, 2.5f));
   seed48((unsigned short[]){1, 2, 3});
   printf("%ld %.6f\n", mrand48(), erand48((unsigned short[]){4, 5, 6}));
+  struct rusage usage;
+  if (getrusage(RUSAGE_SELF, &usage) || usage.ru_utime.tv_usec >= 1000000) puts("no usage");
   at_quick_exit(farewell);
   quick_exit(0);
 }

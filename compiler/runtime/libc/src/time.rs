@@ -51,6 +51,14 @@ unsafe extern "C" fn clock() -> c_long {
 }
 
 #[unsafe(no_mangle)]
+unsafe extern "C" fn getrusage(who: c_int, usage: *mut [Time; 2]) -> c_int {
+    *usage = [0, 0].map(Time::of_nanoseconds);
+    let result = clock_gettime(os::CLOCK_PROCESS_CPUTIME_ID, usage.cast());
+    (*usage)[0].fraction /= 1000;
+    if who == 0 { result } else { errno::check((-errno::EINVAL).into()) as c_int }
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn difftime(end: i64, start: i64) -> f64 {
     end as f64 - start as f64
 }
