@@ -191,7 +191,7 @@ fn get(this: &mut Emitter, _: &str, arguments: &[Typed]) -> Outcome {
         (&Type::Array(element, _), _) => Ok(address(this, whole, element, indices).map(|address| {
             Typed::number(element, this.b.load_in(alias_class(element), element.machine(this.b.ctx), address))
         })),
-        (Type::Type(pattern), _) => match pattern.concrete().and_then(|ty| ty.number()) {
+        (Type::Singleton(pattern), _) => match pattern.concrete().and_then(|ty| ty.number()) {
             Some(element) => vector(this, element, indices),
             None => this.unsupported(format_args!("arrays whose elements are of the type {pattern}")),
         },

@@ -35,7 +35,7 @@ impl Emitter<'_, '_> {
         let mut spellings = [name].into_iter().chain(name.strip_prefix('_'));
         match spellings.find(|name| primitive(name).is_some() || !methods.named(name, true).is_empty()) {
             Some(name) => Some(Type::Function { name: name.into(), is_library: true }),
-            None => Pattern::named(name).map(|pattern| Type::Type(pattern.into())),
+            None => Pattern::named(name).map(|pattern| Type::Singleton(pattern.into())),
         }
     }
 
@@ -121,7 +121,7 @@ impl Emitter<'_, '_> {
                 return self.error("a variable here is used before it is assigned");
             }
             Type::Function { name, is_library } => (&**name, *is_library),
-            Type::Type(pattern) => match arrays::construct(self, pattern, arguments)? {
+            Type::Singleton(pattern) => match arrays::construct(self, pattern, arguments)? {
                 Some(value) => return Ok(value),
                 None => return self.error(format!("there is no method {}", describe(&pattern.to_string()))),
             },

@@ -332,7 +332,7 @@ fn literal_power(this: &mut Emitter, _: &str, arguments: &[Typed]) -> Outcome {
 }
 
 fn convert(this: &mut Emitter, name: &str, arguments: &[Typed]) -> Outcome {
-    let [ty @ Typed { ty: Type::Type(pattern), .. }, value] = arguments else { return Ok(None) };
+    let [ty @ Typed { ty: Type::Singleton(pattern), .. }, value] = arguments else { return Ok(None) };
     Ok(match ty.ty.instance().and_then(|ty| ty.number()) {
         _ if pattern.matches(&value.ty, &mut Vec::new()) => Some(value.clone()),
         Some(to) if name == "convert" => this.converted(value, to).map(|value| Typed::number(to, value)),

@@ -56,7 +56,7 @@ fn scalar(this: &mut Emitter, value: &Typed, style: u8) -> Option<Typed> {
         Type::Nothing => text(this, "nothing"),
         Type::Pi => text(this, "π"),
         Type::Function { name, .. } => text(this, name),
-        Type::Type(pattern) => text(this, &pattern.to_string()),
+        Type::Singleton(pattern) => text(this, &pattern.to_string()),
         _ => return None,
     }
     Some(Typed::known(Type::Nothing))

@@ -8,8 +8,10 @@ use terrace_ir::{self as ir, Context, TypeKind};
 /// The values of the variables of a `where`.
 pub type Bindings = Vec<(Rc<str>, Type)>;
 
-/// Abstract types, each with its depth below `Any`, and its test.
-const CLASSES: [(&str, u32, fn(&Type) -> bool); 17] = [
+/// An abstract type: its name, its depth below `Any`, and its test.
+type Class = (&'static str, u32, fn(&Type) -> bool);
+
+const CLASSES: [Class; 17] = [
     ("Any", 0, |_| true),
     ("Number", 1, |ty| matches!(ty, Type::Number(_) | Type::Pi)),
     ("Real", 2, |ty| matches!(ty, Type::Number(_) | Type::Pi)),
@@ -26,7 +28,7 @@ const CLASSES: [(&str, u32, fn(&Type) -> bool); 17] = [
     ("Function", 1, |ty| matches!(ty, Type::Function { .. } | Type::Closure(..))),
     ("Colon", 2, |ty| matches!(ty, Type::Function { name, .. } if **name == *":")),
     ("Tuple", 1, |ty| matches!(ty, Type::Tuple(_))),
-    ("Type", 1, |ty| matches!(ty, Type::Type(_))),
+    ("Type", 1, |ty| matches!(ty, Type::Singleton(_))),
 ];
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -77,7 +77,8 @@ pub enum Type {
         name: Rc<str>,
         is_library: bool,
     },
-    Type(Rc<Pattern>),
+    /// Of a type that is used as a value.
+    Singleton(Rc<Pattern>),
     /// The number.
     Number(Number),
     /// The start, the step and the stop, which the last element may fall short of.
@@ -150,12 +151,12 @@ impl Type {
 
     /// The type that this is the type of, if it is one that a value can have.
     pub fn instance(&self) -> Option<Type> {
-        if let Type::Type(pattern) = self { pattern.concrete() } else { None }
+        if let Type::Singleton(pattern) = self { pattern.concrete() } else { None }
     }
 
     /// The type of this type.
     pub fn singleton(&self) -> Type {
-        Type::Type(Rc::new(Pattern::Exactly(self.clone())))
+        Type::Singleton(Rc::new(Pattern::Exactly(self.clone())))
     }
 }
 
@@ -219,7 +220,7 @@ impl fmt::Display for Type {
             Type::Str(_) | Type::Text(_) => out.write_str("String"),
             Type::Function { name, .. } => write!(out, "typeof({name})"),
             Type::Closure(..) => out.write_str("Function"),
-            Type::Type(pattern) => write!(out, "Type{{{pattern}}}"),
+            Type::Singleton(pattern) => write!(out, "Type{{{pattern}}}"),
             Type::Number(number) => number.fmt(out),
             Type::Range { has_step: false } => out.write_str("UnitRange{Int64}"),
             Type::Range { has_step: true } => out.write_str("StepRange{Int64, Int64}"),

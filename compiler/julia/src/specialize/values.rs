@@ -158,7 +158,7 @@ fn type_of(_: &mut Emitter, name: &str, arguments: &[Typed]) -> Checked<Option<T
 }
 
 fn test_type(this: &mut Emitter, name: &str, arguments: &[Typed]) -> Checked<Option<Typed>> {
-    let [value, Typed { ty: Type::Type(pattern), .. }] = arguments else { return Ok(None) };
+    let [value, Typed { ty: Type::Singleton(pattern), .. }] = arguments else { return Ok(None) };
     let Some(ty) = (if name == "<:" { value.ty.instance() } else { Some(value.ty.clone()) }) else { return Ok(None) };
     match (pattern.matches(&ty, &mut Bindings::new()), name) {
         (true, "typeassert") => Ok(Some(value.clone())),
@@ -189,14 +189,14 @@ fn identical(this: &mut Emitter, name: &str, arguments: &[Typed]) -> Checked<Opt
 }
 
 fn apply_type(this: &mut Emitter, _: &str, arguments: &[Typed]) -> Checked<Option<Typed>> {
-    let Some((Typed { ty: Type::Type(base), .. }, parameters)) = arguments.split_first() else { return Ok(None) };
+    let Some((Typed { ty: Type::Singleton(base), .. }, parameters)) = arguments.split_first() else { return Ok(None) };
     let parameter = |value: &Typed| match &value.ty {
-        Type::Type(pattern) => Some(Parameter::Type(Pattern::clone(pattern))),
+        Type::Singleton(pattern) => Some(Parameter::Type(Pattern::clone(pattern))),
         _ => this.known_integer(value)?.try_into().ok().map(Parameter::Rank),
     };
     let applied =
         parameters.iter().map(parameter).collect::<Option<_>>().and_then(|parameters| base.applied(parameters));
-    Ok(applied.map(|pattern| Typed::known(Type::Type(pattern.into()))))
+    Ok(applied.map(|pattern| Typed::known(Type::Singleton(pattern.into()))))
 }
 
 /// The type that a function gives for arguments of some types. The call is written into a function that is dropped.

@@ -95,7 +95,7 @@ impl Parser<'_> {
                 }
                 let item = parser.item()?;
                 items.push(if only_keywords { Node::new(Head::Keyword, vec![item.clone()], item.span) } else { item });
-                if !parser.eat(",") && !(keywords && parser.peek().text == ";") {
+                if !(parser.eat(",") || (keywords && parser.peek().text == ";")) {
                     return parser.expect(close).map(|()| items);
                 }
             }

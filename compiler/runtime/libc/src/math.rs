@@ -68,10 +68,14 @@ export! {
 
 export! {
     nexttoward = nextafter / nextafterf;
-    (x: Real, y: f64) -> Real, |f| match y.partial_cmp(&x.into()) {
+    (x: Real, y: f64) -> Real, |f| match y.partial_cmp(&widened(x)) {
         Some(order) if order.is_ne() => f(x, Real::INFINITY * order as i8 as Real),
         _ => f(x, y as Real),
     }
+}
+
+fn widened(x: impl Into<f64>) -> f64 {
+    x.into()
 }
 
 unsafe fn store_second<A, B>((first, second): (A, B), place: *mut B) -> A {
