@@ -65,6 +65,18 @@ const tree = byRules("//", [
   [/^[A-Z]\w*/u, "keyword"],
 ]);
 
+const bril = byRules("#", [
+  [/^(?:@|\.)[\w.%]+/u, "labelName"],
+  [/^(?:int|bool|float|char|ptr)\b(?=[<>,)]|\s*[={])/u, "typeName"],
+  [/^(?:= *[a-z]\w*|(?:br|call|free|jmp|nop|print|ret|set|store)\b(?! *[:=]))/u, "keyword"],
+  [/^[\w.%]+/u, null],
+]);
+
+const julia = byRules("#", [
+  [/^(?:@\w+|(?:begin|break|const|continue|else(?:if)?|end|for|function|global|if|in|let|local|return|using|where|while)\b)/u, "keyword"],
+  [/^(?:U?Int\d*|Float\d\d|Bool|Real|Number|(?:Abstract)?(?:Vector|Matrix|Array))\b/u, "typeName"],
+]);
+
 const diff = StreamLanguage.define({
   token(stream) {
     const sign = stream.next();
@@ -81,6 +93,10 @@ const syntaxes: Record<string, Extension> = {
   preprocessed: cLike,
   fortran: freeForm,
   "fortran-fixed": freeForm,
+  bril,
+  "bril-text": bril,
+  "bril-json": [],
+  julia,
   text: [],
   diff,
   ast: tree,

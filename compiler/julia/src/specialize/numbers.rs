@@ -10,7 +10,7 @@ use terrace_ir::{self as ir, Builder, Opcode, Value};
 type Outcome = Checked<Option<Typed>>;
 
 pub const PRIMITIVES: Primitives = &[
-    ("+ - * / ^ div rem & | xor min max copysign _atan", arithmetic),
+    ("+ - * / ^ div rem & | xor min max _copysign _atan", arithmetic),
     ("== != < <= > >=", compare),
     ("! ~ abs _next floor ceil trunc round count_ones leading_zeros trailing_zeros", unary),
     (
@@ -134,7 +134,7 @@ fn arithmetic(this: &mut Emitter, name: &str, arguments: &[Typed]) -> Outcome {
         "xor" => [None, Some(arith::XORI), Some(arith::XORI)],
         "/" => [Some(arith::DIVF), None, None],
         "^" => [Some(math::POWF), None, None],
-        "copysign" => [Some(math::COPYSIGN), None, None],
+        "_copysign" => [Some(math::COPYSIGN), None, None],
         _ => [Some(math::ATAN2), None, None],
     };
     let is_division = matches!(name, "div" | "rem") && !number.is_float();

@@ -25,6 +25,8 @@ identity(x) = x
 inv(x::Number) = 1 / x
 abs2(x::Number) = x * x
 sign(x::Number) = x > 0 ? one(x) : x < 0 ? -one(x) : x
+copysign(x::AbstractFloat, y::Real) = _copysign(x, oftype(x, y))
+copysign(x::Signed, y::Real) = copysign(1.0, y) < 0 ? -abs(x) : abs(x)
 ifelse(condition::Bool, x, y) = condition ? x : y
 clamp(x, low, high) = min(max(x, low), high)
 minmax(x, y) = (min(x, y), max(x, y))
@@ -58,16 +60,16 @@ sincos(x::Number) = (sin(x), cos(x))
 deg2rad(x::Number) = x * (oftype(float(x), pi) / 180)
 rad2deg(x::Number) = x / oftype(float(x), pi) * 180
 div(x::Number, y::Number) = round((x - rem(x, y)) / y)
-div(x::Unsigned, y::Signed) = y < 0 ? -div(x, -y % UInt) : div(x, y % UInt)
-div(x::Signed, y::Unsigned) = (x < 0 ? -div(-x % UInt, y) : div(x % UInt, y)) % Int
-rem(x::Unsigned, y::Signed) = rem(x, abs(y) % UInt)
-rem(x::Signed, y::Unsigned) = (x < 0 ? -rem(-x % UInt, y) : rem(x % UInt, y)) % Int
+div(x::Unsigned, y::Int) = y < 0 ? -div(x, -y % UInt) : div(x, y % UInt)
+div(x::Int, y::Unsigned) = (x < 0 ? -div(-x % UInt, y) : div(x % UInt, y)) % Int
+rem(x::Unsigned, y::Int) = rem(x, abs(y) % UInt)
+rem(x::Int, y::Unsigned) = (x < 0 ? -rem(-x % UInt, y) : rem(x % UInt, y)) % Int
 function mod(x::Number, y::Number)
     r = rem(x, y)
     r != 0 && (r < 0) != (y < 0) ? r + y : r isa AbstractFloat ? copysign(r, oftype(r, y)) : r
 end
-mod(x::Unsigned, y::Signed) = mod(Int(rem(x, y)), y)
-mod(x::Signed, y::Unsigned) = x < 0 && rem(x, y) != 0 ? y + rem(x, y) : rem(x, y) % UInt
+mod(x::Unsigned, y::Int) = mod(Int(rem(x, y)), y)
+mod(x::Int, y::Unsigned) = x < 0 && rem(x, y) != 0 ? (y + rem(x, y)) % UInt : rem(x, y) % UInt
 mod1(x::Number, y::Number) = (r = mod(x, y); r == 0 ? oftype(r, y) : r)
 fld(x::Number, y::Number) = div(x - mod(x, y), y)
 cld(x::Number, y::Number) = div(x - mod(x, -y), y)
