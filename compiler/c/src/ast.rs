@@ -72,6 +72,8 @@ pub struct Function {
     pub body: StmtId,
     /// Labels whose address is taken. The address of the one at index `i` is the integer `i + 1`.
     pub addressed_labels: Vec<LabelId>,
+    /// Whether it uses `errno` or `perror`, so that the maths functions that it calls must report their errors.
+    pub minds_errno: bool,
 }
 
 /// What `__attribute__`, `[[...]]`, `_Alignas` and `_Noreturn` say about a declaration.

@@ -56,6 +56,10 @@ int main(void) {
   printf("%d %d %g %g %g\n", (int)sizeof sqrt(2.0f), (int)sizeof pow(2.0f, 2), cimag(sqrt(-4 + 0 * I)), fabs(3 + 4 * I), fmax(1, 2.5f));
   seed48((unsigned short[]){1, 2, 3});
   printf("%ld %.6f\n", mrand48(), erand48((unsigned short[]){4, 5, 6}));
+  for (volatile double x = -1000, result; x <= 1000; x += 1000) {
+    int errors[] = {(errno = 0, result = log(x), errno), (errno = 0, result = exp(x), errno)};
+    printf("%d %d%c", errors[0], errors[1], x > 0 ? '\n' : ' ');
+  }
   struct rusage usage;
   if (getrusage(RUSAGE_SELF, &usage) || usage.ru_utime.tv_usec >= 1000000) puts("no usage");
   at_quick_exit(farewell);

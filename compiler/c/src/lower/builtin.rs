@@ -3,7 +3,7 @@
 use super::function::FunctionLowering;
 use super::place::Place;
 use crate::ast::{BinaryOp, Builtin, Definition, ExprId, GlobalId};
-use crate::types;
+use crate::{headers, types};
 use terrace_dialects::{Build, IntPredicate, arith, llvm, math};
 use terrace_ir::{Opcode, Type, Value, Values};
 
@@ -58,6 +58,27 @@ impl FunctionLowering<'_, '_> {
         let source = if opcode == llvm::MEMSET { self.b.cast(arith::TRUNCI, source, Type::I8) } else { source };
         self.b.transfer(opcode, target, source, length);
         Some(target)
+    }
+
+    /// Maths functions are pure, so that loops over them can be optimised. Where a function looks at `errno`, the
+    /// error is worked out afterwards from a call's result and operands.
+    pub fn report_math_error(&mut self, callee: ExprId, result: Value) {
+        if !self.function.minds_errno || !matches!(self.b.ty(result), Type::F32 | Type::F64) {
+            return;
+        }
+        let (Some(global), Some(op)) = (self.unit.called_function(callee), self.b.defining_op(result)) else { return };
+        let (name, definition) =
+            (&self.unit.names[self.unit.globals[global].symbol], &self.unit.globals[global].definition);
+        let mut reals = Values::from(self.b.operands(op));
+        reals.retain(|operand| self.b.ty(*operand) == self.b.ty(result));
+        let is_library = matches!(definition, Definition::Elsewhere)
+            && headers::prototype(name).is_some_and(|found| found.0 == "math.h");
+        if let (true, Some(&first), Some(&last)) = (is_library, reals.first(), reals.last()) {
+            let [result, first, last] = [result, first, last].map(|real| self.b.resize(arith::EXTF, real, Type::F64));
+            let can_vanish = (name.starts_with("exp") && !name.starts_with("expm1")) || name.starts_with("pow");
+            let can_vanish = self.b.int(Type::I32, can_vanish);
+            self.call_runtime("_terrace_math_error", &[result, first, last, can_vanish], &[]);
+        }
     }
 
     pub fn builtin(&mut self, builtin: Builtin, operands: &[ExprId], ty: types::Type) -> Option<Value> {

@@ -55,7 +55,9 @@ impl FunctionLowering<'_, '_> {
                 let last = unit.list(list).iter().fold(None, |_, &item| self.evaluate(item));
                 last.filter(|_| expr.ty != types::Type::VOID)
             }
-            ExprKind::Call(callee, arguments) => self.call(id, callee, unit.list(arguments)),
+            ExprKind::Call(callee, arguments) => {
+                self.call(id, callee, unit.list(arguments)).inspect(|&result| self.report_math_error(callee, result))
+            }
             ExprKind::Builtin(builtin, operands) => self.builtin(builtin, unit.list(operands), expr.ty),
             ExprKind::SizeOf(ty) => Some(self.size_of(ty)),
             ExprKind::Statements(block, value) => {

@@ -13,6 +13,10 @@ use terrace_source::{Diagnostic, Span};
 
 impl Parser<'_> {
     pub(super) fn global(&mut self, global: GlobalId, span: Span) -> ExprId {
+        if let Some(function) = &mut self.function {
+            function.minds_errno |=
+                matches!(&self.unit.names[self.unit.globals[global].name], "__errno_location" | "perror");
+        }
         self.expr(ExprKind::Global(global), self.unit.globals[global].ty, span)
     }
 

@@ -29,6 +29,7 @@ pub struct FunctionState {
     pub name: Name,
     pub result: Type,
     pub variadic: bool,
+    pub minds_errno: bool,
     /// The length of `guarded` at the start of the innermost loop, and of the innermost loop or `switch`.
     pub continue_depth: Option<usize>,
     pub break_depth: Option<usize>,
@@ -140,6 +141,7 @@ impl Parser<'_> {
             name,
             result,
             variadic: signature.variadic,
+            minds_errno: false,
             continue_depth: None,
             break_depth: None,
             defined_labels: 0,
@@ -157,7 +159,12 @@ impl Parser<'_> {
         self.check_label_uses(&state);
         items.extend(self.cleanups(&state.guarded));
         let body = self.stmt(StmtKind::Block(items.into()), self.span_from(self.tokens[start].span));
-        let function = Function { parameters: parameters.locals, body, addressed_labels: state.addressed_labels };
+        let function = Function {
+            parameters: parameters.locals,
+            body,
+            addressed_labels: state.addressed_labels,
+            minds_errno: state.minds_errno,
+        };
         self.unit.globals[global].definition = Definition::Function(function);
         Ok(())
     }

@@ -70,7 +70,7 @@ impl Parser<'_> {
         let body = self.stmt(StmtKind::Return(Some(call)), span);
         self.unit.globals[alias].ty = self.unit.globals[target].ty;
         self.unit.globals[alias].definition =
-            Definition::Function(Function { parameters, body, addressed_labels: Vec::new() });
+            Definition::Function(Function { parameters, body, addressed_labels: Vec::new(), minds_errno: false });
     }
 
     /// The address of a weak name that nothing defines would have to be null.

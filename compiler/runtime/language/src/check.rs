@@ -30,3 +30,17 @@ unsafe extern "C" fn _terrace_index_error(message: *const c_char, index: i64, lo
 unsafe extern "C" fn _terrace_fail_at(file: *const c_char, line: u32, problem: *const c_char) -> ! {
     fail(file, format_args!(":{line}: error: {}", core::ffi::CStr::from_ptr(problem).to_str().unwrap_or_default()))
 }
+
+/// Sets `errno` for a maths function of C that gave `result` for one or two operands. If it `can_vanish`, its result
+/// is zero only by underflow, unless its first operand is.
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _terrace_math_error(result: f64, first: f64, last: f64, can_vanish: u32) {
+    const EDOM: i32 = 33;
+    const ERANGE: i32 = 34;
+    let is_out_of_range = result.is_infinite() || (result == 0.0 && first != 0.0 && can_vanish != 0);
+    if result.is_nan() && !first.is_nan() && !last.is_nan() {
+        *c::__errno_location() = EDOM;
+    } else if is_out_of_range && first.is_finite() && last.is_finite() {
+        *c::__errno_location() = ERANGE;
+    }
+}
