@@ -188,17 +188,23 @@ impl<'p, 'c> Emitter<'p, 'c> {
         let mut types = assumed.unwrap_or_default();
         arrivals.iter().for_each(|arrival| widen(&mut types, arrival.values.iter().map(|value| &value.ty)));
         types.iter().try_for_each(|ty| self.program.check_size(ty, self.b.span))?;
+        let parts = self.meet(arrivals, &types);
+        self.retain(&parts);
+        self.own(&parts);
+        Ok(Typed::split(ctx, &types, &parts))
+    }
+
+    /// Jumps from each arrival to a new block, and gives its arguments.
+    fn meet(&mut self, arrivals: Vec<Arrival>, types: &[Type]) -> Values {
+        let ctx = self.b.ctx;
         let join = self.b.new_block(&types.iter().flat_map(|ty| ty.machine(ctx)).collect::<Vec<_>>());
         for Arrival { block, span, values } in arrivals {
             self.b.switch_to(block);
             self.b.span = span;
-            self.jump(join, &values, &types);
+            self.jump(join, &values, types);
         }
         self.b.switch_to(join);
-        let parts = Values::from(self.b.args(join));
-        self.retain(&parts);
-        self.own(&parts);
-        Ok(Typed::split(ctx, &types, &parts))
+        self.b.args(join).into()
     }
 
     /// The machine values of `value` as a `ty`, which has all of its alternatives.
@@ -263,10 +269,8 @@ impl<'p, 'c> Emitter<'p, 'c> {
         self.program.is_stale |= instance.was_assumed && result != instance.result;
         instance.result = result.clone();
         self.program.check_size(&result, self.b.span)?;
-        for Arrival { block, span, values } in returns {
-            self.b.switch_to(block);
-            self.b.span = span;
-            let parts = self.widened(&values[0], &result);
+        if !returns.is_empty() {
+            let parts = self.meet(returns, std::slice::from_ref(&result));
             self.retain(&parts);
             // The end of the program frees everything.
             for slot in if number == 0 { Vec::new() } else { self.owners.clone() } {
