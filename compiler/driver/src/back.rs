@@ -9,6 +9,9 @@ use terrace_passes::{LlvmModule, Variadics, pipeline};
 pub(crate) fn lower(session: &mut Session, mut module: Module, is_unchecked: bool) -> Step<Product> {
     let options = session.options;
     session.run_passes(&pipeline::optimize(options.level, is_unchecked && options.has_checks()), &mut module)?;
+    if is_unchecked && session.goal == Goal::Object {
+        session.run_passes(&[terrace_mlir::pipeline::REPORTS], &mut module)?;
+    }
     if options.level == Level::O2 {
         optimize_loops(session, &mut module)?;
     }

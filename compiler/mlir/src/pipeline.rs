@@ -27,6 +27,7 @@ passes! {
     INTRINSICS "expand-llvm-intrinsics" intrinsics::run, "Writes the llvm ops that no back end has in terms of others.";
     SIGNLESS "drop-signedness" narrow::drop_signedness, "Turns signed and unsigned integer types into signless ones.";
     VECTORS "convert-vector-to-scf" vector::run, "Reduces vector ops to flat vectors, single lanes and conditional accesses.";
+    SPLIT "split-long-vectors" vector::split::run, "Turns a vector of several registers into an array of them.";
     VIEWS "expand-strided-metadata" views::run, "Turns views of memrefs into memref.reinterpret_cast.";
     UNRANKED "lower-unranked-memrefs" unranked::run, "Turns a memref with no rank into its rank and a descriptor.";
     COMPLEX "convert-complex-to-standard" complex::run, "Turns complex numbers into structs, and their ops into real arithmetic.";
@@ -34,6 +35,7 @@ passes! {
     IMPORTS "wrap-imports" interface::imports, "Passes memrefs to declared functions as upstream does.";
     EXPORTS "wrap-exports" interface::exports, "Gives public functions the signatures that upstream does, and their _mlir_ciface_ forms.";
     NARROW "emulate-narrow-types" narrow::emulate, "Holds 16-bit floats and integers of odd widths in types that the back ends have.";
+    REPORTS "define-check-reports" reports::define, "Reports failed checks through the C library, in place of the runtime.";
     SCCP "sccp" transform::sccp::run, "Finds the values that are constant on every path that can be taken.";
     LIFT "lift-cf-to-scf" transform::lift::run, "Turns branches into scf.if, and loops with one exit into scf.while.";
     RECONCILE "reconcile-unrealized-casts" transform::casts::reconcile, "Removes conversion casts that undo each other.";
@@ -44,6 +46,6 @@ pub fn lowering(is_library: bool) -> Vec<Pass> {
     let mut passes = vec![MG, ELEMENTWISE, DECOMPOSE, BUFFERIZE, LINALG, AFFINE, PARALLEL, SCALARS, INTRINSICS];
     passes.extend([SIGNLESS, VECTORS, VIEWS, UNRANKED, COMPLEX, VACATE, IMPORTS]);
     passes.extend(is_library.then_some(EXPORTS));
-    passes.extend([EXPAND, NARROW]);
+    passes.extend([EXPAND, NARROW, SPLIT]);
     passes
 }

@@ -117,7 +117,10 @@ pub fn retype<'c>(
         false => *known.borrow_mut().entry(ty).or_insert_with(|| converted(ctx, ty, &convert)),
     };
     for body in module.items.iter_mut().filter(|body| body.is_function()) {
-        body.map_attrs(|_, attr| ctx.as_type(attr).map_or(attr, |ty| ctx.type_attr(deeply(ty))));
+        // An address is computed from the type as it was written, whose size stays the same.
+        body.map_attrs(|key, attr| {
+            ctx.as_type(attr).filter(|_| key != key::ELEM_TYPE).map_or(attr, |ty| ctx.type_attr(deeply(ty)))
+        });
         if body.any_type(|ty| deeply(ty) != ty) {
             let original = Original((0..body.value_count()).map(|index| body.ty(Value::new(index))).collect());
             body.map_types(deeply);

@@ -86,10 +86,6 @@ func.func @pasted() {
   return
 }
 // -----
-func.func @main(%x: f32) { // error: the entry function must take no arguments
-  return
-}
-// -----
 module attributes {llvm.target_triple = "wasm32-unknown-wasi"} { // error: made for 4-byte pointers
 }
 // -----

@@ -8,6 +8,7 @@ pub mod linalg;
 pub mod loops;
 pub mod mg;
 pub mod narrow;
+pub mod reports;
 pub mod scalars;
 pub mod tensor;
 pub mod unranked;

@@ -12,12 +12,13 @@ use terrace_passes::lower::expand::per_lane;
 use terrace_passes::lower::to_llvm::counterpart;
 use terrace_passes::{Env, Outcome, Support};
 
-/// Also widens what is printed to a type that has a helper.
+/// Also drops address spaces, and widens what is printed to a type that has a helper.
 pub fn drop_signedness(env: &Env, module: &mut Module) -> Outcome {
     let ctx = env.ctx;
     rewrite_all(ctx, module, |opcode| opcode == vector::PRINT, widen_printed)?;
     let convert = |ty: Type| match *ctx.kind(ty) {
         TypeKind::SignedInt(bits) | TypeKind::UnsignedInt(bits) => Some(ctx.int_type(bits)),
+        TypeKind::Ptr => Some(Type::PTR),
         _ => None,
     };
     retype(ctx, module, convert, |_, _| Ok(()))

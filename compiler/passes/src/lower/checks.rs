@@ -1,7 +1,7 @@
 //! Run-time checks for MLIR input: memref bounds and integer division by zero. Other languages make their own.
 
 use crate::{Env, Outcome, Support};
-use terrace_dialects::{Build, Inspect, IntPredicate, arith, key, memref, vector};
+use terrace_dialects::{Build, Inspect, IntPredicate, arith, key, memref, scf, vector};
 use terrace_ir::*;
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
@@ -27,6 +27,17 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
     })
 }
 
+/// The least value of a constant, or of the counter of a loop with constant bounds, and one more than its greatest.
+fn known_range(b: &Builder, index: Value) -> Option<(i128, i128)> {
+    let constant = |value: Value| b.constant_int(b.ctx, value);
+    constant(index).map(|value| (value, value + 1)).or_else(|| {
+        let body = b.defining_block(index).filter(|&block| b.args(block).first() == Some(&b.resolve(index)))?;
+        let counted =
+            b.owner(b.region_of(body)?).filter(|&op| b.opcode(op) == scf::FOR && !b.flag(op, key::UNSIGNED))?;
+        constant(b.operand(counted, 0)).zip(constant(b.operand(counted, 1)))
+    })
+}
+
 /// `position` is that of the memref among the operands; the indices follow it.
 fn check_bounds(env: &Env, b: &mut Builder, support: &mut Support, op: Op, position: usize) {
     let (ctx, buffer) = (b.ctx, b.operand(op, position));
@@ -37,7 +48,7 @@ fn check_bounds(env: &Env, b: &mut Builder, support: &mut Support, op: Op, posit
         let first = b.operand(op, position + 1 + dimension);
         let last = (lanes > 1 && dimension + 1 == shape.len()).then(|| b.binary_imm(arith::ADDI, first, lanes - 1));
         for index in [first].into_iter().chain(last) {
-            if b.constant_int(ctx, index).is_some_and(|index| (0..extent.into()).contains(&index)) {
+            if known_range(b, index).is_some_and(|(least, end)| least >= 0 && end <= extent.into()) {
                 continue;
             }
             let size = super::expand::extent(b, buffer, dimension);

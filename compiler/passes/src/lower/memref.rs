@@ -54,7 +54,7 @@ fn lowered(ctx: &Context, ty: Type) -> Type {
     match layout_entries(ctx, ty).map(|entries| entries.iter().filter(|&&entry| entry == DYNAMIC).count()) {
         Some(0) => Type::PTR,
         Some(open) => ctx.struct_type(&[&[Type::PTR], &vec![Type::I64; open][..]].concat()),
-        None if *ctx.kind(ty) == TypeKind::Ptr => Type::PTR,
+
         None if ctx.lanes(ty).is_some() && ctx.element(ty) == Type::INDEX => ctx.shaped_like(ty, Type::I64),
         None => ty,
     }

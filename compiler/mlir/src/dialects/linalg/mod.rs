@@ -5,8 +5,6 @@
 mod named;
 mod syntax;
 
-pub use named::convert;
-
 use super::{
     Checked, INDEX, RANKED, SHAPED, check, dimensions, listed_maps, loop_extents, memref, others, permutation, scf,
 };

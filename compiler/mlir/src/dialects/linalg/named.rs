@@ -110,7 +110,7 @@ fn apply(b: &mut Builder, name: &str, args: &[Value]) -> Option<Value> {
 }
 
 /// A number as one of another type, if there is such a conversion.
-pub fn convert(b: &mut Builder, value: Value, to: Type, is_unsigned: bool) -> Option<Value> {
+fn convert(b: &mut Builder, value: Value, to: Type, is_unsigned: bool) -> Option<Value> {
     let (ctx, from) = (b.ctx, b.ty(value));
     let pick = |signed: Opcode, unsigned: Opcode| if is_unsigned { unsigned } else { signed };
     let is_integer = |ty: Type| matches!(ctx.kind(ty), TypeKind::Int(_) | TypeKind::Index);

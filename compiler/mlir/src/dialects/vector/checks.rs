@@ -59,6 +59,11 @@ pub fn iteration(ctx: &Context, body: &Body, op: Op) -> Checked<(Vec<AffineMap>,
         maps.iter().flat_map(|map| &map.results).all(|result| result.as_dim().is_some()),
         "needs maps that only pick dimensions",
     )?;
+    let kept = maps.last().map_or(&[][..], |map| &map.results);
+    check(
+        kept.iter().enumerate().all(|(at, dim)| !kept[..at].contains(dim)),
+        "needs a loop of its own for each dimension of its result",
+    )?;
     let extents = loop_extents(&maps, &Vec::from_iter(shapes.iter().map(Vec::as_slice)))?;
     Ok((maps, extents))
 }
@@ -92,22 +97,15 @@ pub fn transfer_map(ctx: &Context, body: &Body, op: Op) -> Checked<Vec<Option<us
     let (rank, inner) = (ctx.shape(memory).len(), ctx.shape(ctx.element(memory)));
     let count =
         ctx.shape(vector).strip_suffix(inner).ok_or("needs a vector that ends in the shape of an element")?.len();
-    let Some(map) = body.attr(op, key::PERMUTATION_MAP).and_then(|map| ctx.as_map(map)) else {
-        // A single value goes into a vector of one lane.
-        let first = if rank == 0 && volume(ctx.shape(vector)) == 1 {
-            return Ok(vec![None; count]);
-        } else {
-            rank.checked_sub(count)
-        };
-        return Ok((first.ok_or("has a vector with more dimensions than its source")?..rank).map(Some).collect());
-    };
+    let map = body.map_attr(ctx, op, key::PERMUTATION_MAP);
     let is_valid = |result: &AffineExpr| result.as_dim().is_some() || *result == AffineExpr::Constant(0);
     let fits = map.dims as usize == rank && map.results.len() == count && map.results.iter().all(is_valid);
     check(fits, "needs a permutation_map from the dimensions of its source to those of its vector")?;
     Ok(map.results.iter().map(AffineExpr::as_dim).collect())
 }
 
-fn transfer_types(body: &Body, op: Op) -> (Type, Type) {
+/// The types of a transfer's memory and of its vector.
+pub(super) fn transfer_types(body: &Body, op: Op) -> (Type, Type) {
     match body.opcode(op) {
         TRANSFER_READ => (body.ty(body.operand(op, 0)), body.ty(body.result(op))),
         _ => (body.ty(body.operand(op, 1)), body.ty(body.operand(op, 0))),
@@ -182,7 +180,7 @@ pub(super) fn verify_type_cast(verifier: &Verifier, op: Op) -> Checked {
     let (ctx, body) = (verifier.ctx, verifier.body);
     let [from, to] = [body.operand(op, 0), body.result(op)].map(|value| {
         let (ty, element) = (body.ty(value), ctx.element(body.ty(value)));
-        ([ctx.shape(ty), ctx.shape(element)].concat(), ctx.element(element))
+        (volume(&[ctx.shape(ty), ctx.shape(element)].concat()), ctx.element(element))
     });
-    check(from == to && !from.0.contains(&DYNAMIC), "needs fixed shapes that hold the same numbers")
+    check(from == to && from.0 != DYNAMIC, "needs fixed shapes that hold the same numbers")
 }

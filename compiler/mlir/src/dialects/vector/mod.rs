@@ -28,7 +28,7 @@ const MASKS: Class =
 const INTEGERS: Class =
     Class { name: "a vector of integers", test: |ctx, ty| ctx.lanes(ty).is_some() && (Class::INT.test)(ctx, ty) };
 const ANY_KIND: AttrDef = allowed(key::KIND, KIND);
-const TRANSFER: &[AttrDef] = &[allowed(key::PERMUTATION_MAP, AttrForm::Map), allowed(key::IN_BOUNDS, AttrForm::Any)];
+const TRANSFER: &[AttrDef] = &[required(key::PERMUTATION_MAP, AttrForm::Map), allowed(key::IN_BOUNDS, AttrForm::Any)];
 const READING: OpDef = op(&[one("base", U), many("indices", INDEX), one("mask", BoolLikeT), one("others", T)], SAME)
     .classes(Class::VECTOR, Class::MEMREF)
     .with(Traits::READS)
@@ -80,10 +80,10 @@ dialect! { 23 "vector";
         "The product of matrices that are held column by column.";
 
     TRANSFER_READ "transfer_read" op(&[one("source", U), many("indices", INDEX), one("padding", ANY), optional("mask", In(MASKS))], SAME).classes(Class::VECTOR, SHAPED)
-        .with(Traits::READS).attrs(TRANSFER).syntax("%source[%indices], %padding{?, %mask?} attrs : U, T").verify(verify_transfer),
+        .with(Traits::READS).attrs(TRANSFER).custom(parse_transfer, print_transfer).verify(verify_transfer),
         "Reads a block of a memref or tensor, with a padding for what lies outside it.";
     TRANSFER_WRITE "transfer_write" op(&[one("vector", T), one("destination", U), many("indices", INDEX), optional("mask", In(MASKS))], &[optional("result", U)])
-        .classes(Class::VECTOR, SHAPED).attrs(TRANSFER).custom(parse_write, |printer, op| printer.formatted(op, WRITE_FORMAT)).verify(verify_transfer),
+        .classes(Class::VECTOR, SHAPED).attrs(TRANSFER).custom(parse_transfer, print_transfer).verify(verify_transfer),
         "Writes a block of a memref or tensor, less what lies outside it.";
     MASKEDLOAD "maskedload" READING, "Reads the consecutive elements that a mask picks.";
     MASKEDSTORE "maskedstore" WRITING, "Writes the consecutive elements that a mask picks.";

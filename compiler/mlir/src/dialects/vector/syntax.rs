@@ -7,7 +7,6 @@ use terrace_ir::parse::{Parsed, Parser};
 use terrace_ir::print::Printer;
 
 pub(super) const TO_ELEMENTS_FORMAT: &str = "%source attrs : T";
-pub(super) const WRITE_FORMAT: &str = "%vector, %destination[%indices]{?, %mask?} attrs : T, U";
 
 /// Reads an op by a format that does not give its results.
 fn without_results(parser: &mut Parser, state: &mut OpState, format: &'static str) -> Parsed<Type> {
@@ -50,10 +49,54 @@ pub(super) fn parse_outerproduct(parser: &mut Parser, state: &mut OpState) -> Pa
     Ok(())
 }
 
-pub(super) fn parse_write(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
-    without_results(parser, state, WRITE_FORMAT)?;
-    state.results.extend(Some(parser.body.ty(state.operands[1])).filter(|&ty| parser.ctx.is_tensor(ty)));
+/// The attributes that a transfer between these types has if none are written.
+fn transfer_defaults(ctx: &Context, memory: Type, vector: Type, map: Option<Attr>) -> [(Symbol, Attr); 2] {
+    let (rank, count) =
+        (ctx.shape(memory).len(), ctx.shape(vector).len().saturating_sub(ctx.shape(ctx.element(memory)).len()));
+    let mut last = AffineMap::choosing(rank, rank.saturating_sub(count)..rank);
+    // A single value goes into a vector of one lane.
+    if rank == 0 && ctx.shape(vector) == [1] {
+        last.results.resize(count, AffineExpr::Constant(0));
+    }
+    let count = map.and_then(|map| ctx.as_map(map)).unwrap_or(&last).results.len();
+    [
+        (key::IN_BOUNDS, ctx.array_attr(&vec![ctx.int_attr(Type::I1, 0); count])),
+        (key::PERMUTATION_MAP, ctx.map_attr(last)),
+    ]
+}
+
+pub(super) fn parse_transfer(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    let (memory, vector) = if state.opcode == TRANSFER_READ {
+        parser.formatted(
+            parser.ctx.def(TRANSFER_READ),
+            "%source[%indices], %padding{?, %mask?} attrs : U, T",
+            state,
+        )?;
+        (parser.body.ty(state.operands[0]), state.results[0])
+    } else {
+        let vector = without_results(parser, state, "%vector, %destination[%indices]{?, %mask?} attrs : T, U")?;
+        let memory = parser.body.ty(state.operands[1]);
+        state.results.extend(parser.ctx.is_tensor(memory).then_some(memory));
+        (memory, vector)
+    };
+    for (key, default) in transfer_defaults(parser.ctx, memory, vector, state_attr(state, key::PERMUTATION_MAP)) {
+        state.attrs.extend(state_attr(state, key).is_none().then_some((key, default)));
+    }
     Ok(())
+}
+
+pub(super) fn print_transfer(printer: &mut Printer, op: Op) {
+    let (body, (memory, vector)) = (printer.body, transfer_types(printer.body, op));
+    let defaults = transfer_defaults(printer.ctx, memory, vector, body.attr(op, key::PERMUTATION_MAP));
+    let implied = Vec::from_iter(
+        defaults.into_iter().filter(|&(key, default)| body.attr(op, key) == Some(default)).map(|entry| entry.0),
+    );
+    let (operands, types) = match body.opcode(op) {
+        TRANSFER_READ => ("%source[%indices], %padding{?, %mask?}", [memory, vector]),
+        _ => ("%vector, %destination[%indices]{?, %mask?}", [vector, memory]),
+    };
+    printer.formatted(op, operands);
+    printer.dict(op, &implied).text(" : ").types(&types);
 }
 
 const CONTRACT_KEYS: [Symbol; 3] = [key::INDEXING_MAPS, key::ITERATOR_TYPES, key::KIND];

@@ -5,9 +5,10 @@
 //! chain of such ops builds no vector in between.
 
 mod memory;
+pub mod split;
 
 use crate::dialects::vector::*;
-use crate::dialects::{integers, linalg, llvm, picked};
+use crate::dialects::{integers, llvm, others, picked};
 use crate::rewrite::{Lowered, erased, gives, retype, rewrite, rewrite_all};
 use crate::shapes::Shapes;
 use rustc_hash::FxHashMap;
@@ -21,7 +22,8 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
         let mut lanes = Lanes::default();
         let is_wanted = |opcode: Opcode| {
             matches!(opcode.dialect(), ID | terrace_dialects::vector::ID)
-                && !matches!(opcode, YIELD | TYPE_CAST | SHAPE_CAST | SPLAT | FMA)
+                && !matches!(opcode, YIELD | TYPE_CAST | SHAPE_CAST | SPLAT)
+                && (opcode != FMA || env.fast_math)
         };
         rewrite(b, &is_wanted, &mut |b, op| lanes.lower(b, op, None))
     })?;
@@ -45,6 +47,30 @@ fn uncast(b: &Builder, mut vector: Value) -> Value {
         vector = b.operand(cast, 0);
     }
     b.resolve(vector)
+}
+
+fn extract_lane(b: &mut Builder, row: Value, lane: usize) -> Value {
+    let (ctx, element) = (b.ctx, b.ctx.element(b.ty(row)));
+    b.value(EXTRACT, &[row], element, &[(key::STATIC_POSITION, ctx.ints_attr(Type::I64, &[lane as i64]))])
+}
+
+fn insert_lane(b: &mut Builder, value: Value, row: Value, lane: usize) -> Value {
+    let (ctx, ty) = (b.ctx, b.ty(row));
+    b.value(INSERT, &[value, row], ty, &[(key::STATIC_POSITION, ctx.ints_attr(Type::I64, &[lane as i64]))])
+}
+
+/// A flat vector of the lanes `picks` of two vectors of one type, or of copies of a number.
+fn shuffle(b: &mut Builder, sources: [Value; 2], picks: &[usize]) -> Value {
+    let (ctx, ty) = (b.ctx, b.ctx.vector_type(picks.len() as u64, b.ctx.element(b.ty(sources[0]))));
+    match ctx.lanes(b.ty(sources[0])) {
+        None => b.value(SPLAT, &sources[..1], ty, &[]),
+        Some(lanes) if picks.iter().copied().eq(0..lanes as usize) => flat(b, sources[0]),
+        Some(_) => {
+            let (sources, picks) =
+                (sources.map(|source| flat(b, source)), Vec::from_iter(picks.iter().map(|&lane| lane as i64)));
+            b.value(llvm::SHUFFLEVECTOR, &sources, ty, &[(key::MASK, ctx.ints_attr(Type::I32, &picks))])
+        }
+    }
 }
 
 /// If the `vector.mask` holds a transfer, gives the transfer that mask in its place.
@@ -87,7 +113,7 @@ impl Lanes {
             }
             _ => {
                 let row = flat(b, vector);
-                b.value(EXTRACT, &[row], element, &[(key::STATIC_POSITION, ctx.ints_attr(Type::I64, &[lane as i64]))])
+                extract_lane(b, row, lane)
             }
         }
     }
@@ -101,10 +127,8 @@ impl Lanes {
         if b.ctx.lanes(ty).is_none() {
             return lanes[0];
         }
-        let (ctx, row) = (b.ctx, flat_type(b.ctx, ty));
-        let vector = (0..).zip(&lanes).fold(b.zero(row), |vector, (place, &lane)| {
-            b.value(INSERT, &[lane, vector], row, &[(key::STATIC_POSITION, ctx.ints_attr(Type::I64, &[place]))])
-        });
+        let empty = b.zero(flat_type(b.ctx, ty));
+        let vector = lanes.iter().enumerate().fold(empty, |vector, (place, &lane)| insert_lane(b, lane, vector, place));
         self.0.insert(vector, lanes);
         b.cast(SHAPE_CAST, vector, ty)
     }
@@ -132,6 +156,10 @@ impl Lanes {
             REDUCTION if mask.is_none() => return Ok(None),
             BROADCAST if ctx.lanes(b.ty(operands[0])).is_none() => return Ok(None),
             PRINT => return self.print(b, op),
+            FMA => {
+                let product = b.binary(arith::MULF, operands[0], operands[1]);
+                return gives(b.binary(arith::ADDF, product, operands[2]));
+            }
             VSCALE => return gives(b.idx(1)),
             MASK => return self.masked(b, op),
             EXTRACTELEMENT | INSERTELEMENT => vec![self.lane(b, operands[0], 0)],
@@ -152,7 +180,9 @@ impl Lanes {
                 places(ctx.shape(ty)).map(inside).collect()
             }
             BITCAST => return gives(self.bitcast(b, operands[0], ty)),
-            REDUCTION | MULTI_REDUCTION | CONTRACT | OUTERPRODUCT | MATRIX_MULTIPLY => self.combine(b, op, mask),
+            REDUCTION | MULTI_REDUCTION | CONTRACT | OUTERPRODUCT | MATRIX_MULTIPLY => {
+                return gives(self.combine(b, op, mask));
+            }
             SCAN => return Ok(Some(self.scan(b, op))),
             LOAD | STORE | TRANSFER_READ | TRANSFER_WRITE | MASKEDLOAD | MASKEDSTORE | EXPANDLOAD | COMPRESSSTORE
             | GATHER | SCATTER => {
@@ -178,8 +208,7 @@ impl Lanes {
             let own = rest.split_off(..count(ty)).expect("each lane has an origin");
             match sources.filter(|_| ctx.lanes(ty).is_some()) {
                 Some(sources) => {
-                    let picks = ctx.ints_attr(Type::I32, &Vec::from_iter(own.iter().map(|&lane| lane as i64)));
-                    let shuffled = b.value(llvm::SHUFFLEVECTOR, &sources, flat_type(ctx, ty), &[(key::MASK, picks)]);
+                    let shuffled = shuffle(b, sources, own);
                     b.cast(SHAPE_CAST, shuffled, ty)
                 }
                 None => {
@@ -231,44 +260,55 @@ impl Lanes {
         Ok(Some(results))
     }
 
-    /// Contractions and reductions: each point of their loops adds a product to a lane of the result.
-    fn combine(&mut self, b: &mut Builder, op: Op, mask: Option<Value>) -> Vec<Value> {
-        let (ctx, operands, element) = (b.ctx, Values::from(b.operands(op)), b.ctx.element(b.ty(b.result(op))));
+    /// Contractions and reductions: each point of the loops that are reduced adds a product to all of the result.
+    fn combine(&mut self, b: &mut Builder, op: Op, mask: Option<Value>) -> Value {
+        let (ctx, operands, ty) = (b.ctx, Values::from(b.operands(op)), b.ty(b.result(op)));
         let ((maps, extents), combine) =
             iteration(ctx, b, op).ok().zip(reduction_opcode(ctx, b, op)).expect("the op is verified");
-        let multiply = if ctx.float_bits(element).is_some() { arith::MULF } else { arith::MULI };
-        let (factors, start) = operands.split_at(maps.len() - 1);
-        let mut widened = |vector: Value| {
-            Vec::from_iter(
-                self.all(b, vector)
-                    .into_iter()
-                    .map(|lane| linalg::convert(b, lane, element, false).expect("the op is verified")),
-            )
-        };
-        let factors = Vec::from_iter(factors.iter().map(|&factor| widened(factor)));
-        let mut totals: Vec<Option<Value>> = match start.first() {
-            Some(&start) => self.all(b, start).into_iter().map(Some).collect(),
-            None => vec![None; ctx.lanes(b.ty(b.result(op))).unwrap_or(1) as usize],
+        let (multiply, widen) = if ctx.float_bits(ctx.element(ty)).is_some() {
+            (arith::MULF, arith::EXTF)
+        } else {
+            (arith::MULI, arith::EXTSI)
         };
         let dims =
             Vec::from_iter(maps.iter().map(|map| Vec::from_iter(map.results.iter().filter_map(AffineExpr::as_dim))));
-        for (number, point) in places(&extents).enumerate() {
-            let lane = |operand: usize| rank_of(&picked(&extents, &dims[operand]), &picked(&point, &dims[operand]));
-            let terms = Values::from_iter(factors.iter().enumerate().map(|(operand, lanes)| lanes[lane(operand)]));
+        let ((factors, start), kept, row) =
+            (operands.split_at(maps.len() - 1), &dims[maps.len() - 1], flat_type(ctx, ty));
+        let (reduced, every) = (others(extents.len(), kept), Vec::from_iter(0..extents.len()));
+        let mut total = start
+            .first()
+            .map(|&start| shuffle(b, [start; 2], &Vec::from_iter(0..ctx.lanes(row).unwrap_or(1) as usize)));
+        for fixed in places(&picked(&extents, &reduced)) {
+            let point = |place: Vec<i64>| {
+                let mut point = vec![0; extents.len()];
+                reduced.iter().zip(&fixed).chain(kept.iter().zip(&place)).for_each(|(&dim, &at)| point[dim] = at);
+                point
+            };
+            let points = Vec::from_iter(places(&picked(&extents, kept)).map(point));
+            let gather = |b: &mut Builder, source: Value, dims: &[usize]| {
+                shuffle(
+                    b,
+                    [source; 2],
+                    &Vec::from_iter(points.iter().map(|point| rank_of(&picked(&extents, dims), &picked(point, dims)))),
+                )
+            };
+            let terms = Values::from_iter(factors.iter().zip(&dims).map(|(&factor, dims)| {
+                let lanes = gather(b, factor, dims);
+                b.resize(widen, lanes, row)
+            }));
             let term = terms
                 .into_iter()
                 .reduce(|product, factor| b.binary(multiply, product, factor))
                 .expect("there is a factor");
-            let total = &mut totals[lane(factors.len())];
-            let mut next = total.map_or(term, |total| b.binary(combine, total, term));
-            if let Some(mask) = mask {
+            let next = total.map_or(term, |total| b.binary(combine, total, term));
+            total = Some(mask.map_or(next, |mask| {
                 let (is_picked, skipped) =
-                    (self.lane(b, mask, number), total.unwrap_or_else(|| super::loops::neutral(b, combine, element)));
-                next = b.select(is_picked, next, skipped);
-            }
-            *total = Some(next);
+                    (gather(b, mask, &every), total.unwrap_or_else(|| super::loops::neutral(b, combine, row)));
+                b.select(is_picked, next, skipped)
+            }));
         }
-        totals.into_iter().map(|total| total.unwrap_or_else(|| b.zero(element))).collect()
+        let total = total.expect("a loop has a trip");
+        if ctx.lanes(ty).is_some() { b.cast(SHAPE_CAST, total, ty) } else { extract_lane(b, total, 0) }
     }
 
     fn scan(&mut self, b: &mut Builder, op: Op) -> Values {
