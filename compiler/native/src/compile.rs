@@ -11,7 +11,7 @@ use cranelift_codegen::{CodegenError, FinalizedRelocTarget};
 use rustc_hash::FxHashMap;
 use terrace_dialects::{Inspect, Linkage};
 use terrace_ir::print::Listing;
-use terrace_ir::{Body, Context, Cpu, EntityRef, Op, Type};
+use terrace_ir::{Body, Context, Cpu, EntityRef, Op};
 use terrace_passes::{LlvmModule, global_data, parallel};
 use terrace_source::{Diagnostic, Span};
 
@@ -24,8 +24,6 @@ const X86_CALL: u8 = 0xe8;
 pub struct Compiler<'a> {
     symbols: Symbols<'a>,
     isa: OwnedTargetIsa,
-    /// For the functions that do not [suit](suits_optimizer) Cranelift's optimiser.
-    plain_isa: OwnedTargetIsa,
     unit: Unit<'a>,
     /// What each name that code has referred to has become.
     referents: FxHashMap<Callee, Referent>,
@@ -53,10 +51,10 @@ fn cranelift_isa(cpu: Cpu, options: Options) -> Result<OwnedTargetIsa, Diagnosti
     let switch = |on: bool| if on { "true" } else { "false" };
     let mut flags = settings::builder();
     for (name, value) in [
-        ("opt_level", if options.optimize { "speed" } else { "none" }),
+        // Cranelift's optimiser puts a block's loads first and its arithmetic last, which spills, and it would add a
+        // third to the time of a compile. Our own passes and `translate` do what else it does.
+        ("opt_level", "none"),
         ("enable_verifier", switch(cfg!(debug_assertions))),
-        // Our own passes know which accesses are volatile, and which cannot overlap.
-        ("enable_alias_analysis", "false"),
         ("is_pic", switch(options.output == Output::Object)),
         ("use_colocated_libcalls", "true"),
         ("enable_llvm_abi_extensions", "true"),
@@ -85,14 +83,6 @@ fn cranelift_isa(cpu: Cpu, options: Options) -> Result<OwnedTargetIsa, Diagnosti
     Ok(builder.finish(settings::Flags::new(flags)).expect("the settings are consistent"))
 }
 
-/// From `i128` values, Cranelift's optimiser makes instructions that it cannot compile. In an interpreter, it moves the
-/// addresses that any case uses to before the loop, and they are all spilled there.
-fn suits_optimizer(body: &Body) -> bool {
-    const INTERPRETER_CASES: usize = 64;
-    !body.any_type(|ty| ty == Type::I128)
-        && body.top_blocks().iter().all(|&block| body.successors(block).len() < INTERPRETER_CASES)
-}
-
 /// To copy a struct argument on x86, Cranelift calls `memcpy` through `movabs reg, address`, which would tie the code
 /// to one place. This makes those ten bytes `nop; mov reg, [rip + slot]`, with the distance last.
 fn load_from_slot(instruction: &mut [u8]) {
@@ -106,7 +96,7 @@ impl<'a> Compiler<'a> {
         Ok(Compiler {
             symbols: Symbols::new(ctx, module, options),
             isa,
-            plain_isa: cranelift_isa(ctx.target.cpu(), Options { optimize: false, ..options })?,
+
             unit: Unit::default(),
             referents: FxHashMap::default(),
         })
@@ -212,8 +202,8 @@ impl<'a> Compiler<'a> {
             };
             Diagnostic::error(body.span(body.root()), message)
         };
-        let isa = if suits_optimizer(body) { &self.isa } else { &self.plain_isa };
-        let buffer = &context.compile(&**isa, &mut Default::default()).map_err(failed)?.buffer;
+
+        let buffer = &context.compile(&*self.isa, &mut Default::default()).map_err(failed)?.buffer;
         let mut code = buffer.data().to_vec();
         let relocations = buffer.relocs().iter().map(|relocation| {
             let callee = match relocation.target {

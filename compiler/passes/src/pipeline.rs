@@ -26,6 +26,7 @@ passes! {
     CSE "cse" Work::Function(opt::cse::run), "Reuses values that have already been computed.";
     SIMPLIFY_CFG "simplify-cfg" Work::Function(opt::simplify_cfg::run), "Takes decided branches, joins blocks, and makes selects of small conditionals.";
     THREAD_JUMPS "thread-jumps" Work::Function(opt::duplicate::thread_jumps), "Skips a test on the paths that decide it.";
+    TAIL_RECURSION "tail-recursion" Work::Function(opt::recursion::run), "Makes a loop of the calls that a function ends with to itself.";
     INLINE "inline" Work::Module(opt::inline::run), "Copies small functions into their callers.";
     ANALYZE_GLOBALS "analyze-globals" Work::Module(opt::globals::run), "Reads unchanging globals at compile time, and notes which no pointer reaches.";
     FORGET_GLOBALS "forget-globals" Work::Function(opt::globals::forget), "Drops the notes that analyze-globals made.";
@@ -39,6 +40,7 @@ passes! {
     JAM_LOOPS "unroll-and-jam" Work::Function(loops::vectorize::outer), "Runs an inner loop for several trips of the loops around it at once.";
     HOLD_PLACES "promote-updates" Work::Function(loops::vectorize::hold_places), "Keeps a place that a loop updates in a register, behind a test of overlap.";
     VECTORIZE "vectorize" Work::Function(loops::vectorize::innermost), "Runs innermost loops on 128-bit vectors.";
+    FORWARD_STORES "forward-stores" Work::Function(loops::forward::run), "Passes what one trip of a loop stores to the next in a register.";
     REDUCE_STRENGTH "reduce-strength" Work::Function(loops::reduce::run), "Steps addresses in loops by adding, not multiplying.";
 }
 
@@ -57,6 +59,7 @@ pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
     if level == Level::O2 {
         passes.extend(CLEAN_UP);
         passes.extend([
+            TAIL_RECURSION,
             INLINE,
             SYMBOL_DCE,
             ANALYZE_GLOBALS,
@@ -75,8 +78,18 @@ pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
 }
 
 /// What follows at `-O2`, on to `optimized`. Kernels are found before these, and outlined after.
-pub const LOOPS: [Pass; 9] =
-    [JAM_LOOPS, HOLD_PLACES, VECTORIZE, FORGET_GLOBALS, CANONICALIZE, REDUCE_STRENGTH, CANONICALIZE, CSE, DCE];
+pub const LOOPS: [Pass; 10] = [
+    JAM_LOOPS,
+    HOLD_PLACES,
+    VECTORIZE,
+    FORWARD_STORES,
+    FORGET_GLOBALS,
+    CANONICALIZE,
+    REDUCE_STRENGTH,
+    CANONICALIZE,
+    CSE,
+    DCE,
+];
 
 /// What a function goes through before it can be inlined, and again after others are inlined into it.
 const CLEAN_UP: [Pass; 10] =

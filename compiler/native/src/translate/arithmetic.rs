@@ -65,6 +65,9 @@ impl Translator<'_> {
         if let Some(value) = self.vector_op(op) {
             return Some(value);
         }
+        if let Some(value) = self.symbols.options.optimize.then(|| self.idiom(op)).flatten() {
+            return Some(value);
+        }
         if let Some(instruction) = counterpart(opcode) {
             let (made, graph) = if body.operands(op).len() == 1 {
                 let [operand] = self.inputs(op);

@@ -2,9 +2,11 @@
 //!
 //! `i1` becomes an `i8` that is 0 or 1, and a vector of `i1` a mask with lanes of all ones or zeros. Constants and
 //! addresses are made afresh at each use, which keeps them out of registers and lets instructions absorb them.
+//! When optimising, those that cost an instruction are made before the loop that uses them, if it calls nothing.
 
 mod arithmetic;
 mod calls;
+mod idioms;
 mod vectors;
 
 use crate::Options;
@@ -15,7 +17,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use terrace_dialects::{Inspect, key, llvm};
 use terrace_ir::print::{op_name, type_text};
-use terrace_ir::{AttrKind, Block, Body, Context, Edge, EntityRef, Op, SecondaryMap, Symbol, Type, Value};
+use terrace_ir::{AttrKind, Block, Body, Context, Cpu, Edge, EntityRef, Op, SecondaryMap, Symbol, Type, Value};
 use terrace_passes::{LlvmModule, machine};
 use terrace_source::Diagnostic;
 
@@ -82,6 +84,14 @@ enum Lowered {
     Global(clif::GlobalValue, i32),
 }
 
+/// What a loop may keep in a register.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Steady {
+    Constant(Op),
+    Integer(clif::Type, i128),
+    Address(clif::GlobalValue),
+}
+
 struct Translator<'a> {
     ctx: &'a Context,
     symbols: &'a Symbols<'a>,
@@ -93,6 +103,10 @@ struct Translator<'a> {
     /// Both all zero unless optimising.
     loop_depths: SecondaryMap<Block, u32>,
     use_counts: SecondaryMap<Value, u32>,
+    /// Where the constants of each block go, if not to their uses; the same for the present block; and those made.
+    preheaders: SecondaryMap<Block, Option<Block>>,
+    preheader: Option<clif::Block>,
+    hoisted: FxHashMap<(clif::Block, Steady), clif::Value>,
     /// In the order of Cranelift's references to user names.
     callees: Vec<Callee>,
     names: FxHashMap<Callee, clif::ExternalName>,
@@ -124,6 +138,13 @@ pub fn function(
         blocks: vec![clif::Block::new(0); body.block_count()],
         loop_depths: if symbols.options.optimize { machine::loop_depths(body) } else { SecondaryMap::new() },
         use_counts: SecondaryMap::new(),
+        preheaders: if symbols.options.optimize {
+            machine::preheaders_of_leaf_loops(body)
+        } else {
+            SecondaryMap::new()
+        },
+        preheader: None,
+        hoisted: FxHashMap::default(),
         callees: Vec::new(),
         names: FxHashMap::default(),
         functions: FxHashMap::default(),
@@ -137,6 +158,7 @@ pub fn function(
     }
     for &block in body.top_blocks() {
         translator.at.goto_bottom(translator.blocks[block.index()]);
+        translator.preheader = translator.preheaders[block].map(|preheader| translator.blocks[preheader.index()]);
         for op in body.ops(block) {
             if purpose != Purpose::Code {
                 translator.at.set_srcloc(clif::SourceLoc::new(op.as_u32()));
@@ -205,6 +227,29 @@ impl Translator<'_> {
         self.at.ins().iconst(ty, (value as u64 & u64::MAX >> (64 - ty.bits())) as i64)
     }
 
+    /// What `make` makes: before the present loop and only once, if that is the rule here.
+    fn steady(&mut self, what: Steady, make: impl FnOnce(&mut Self) -> clif::Value) -> clif::Value {
+        let Some(preheader) = self.preheader.take() else { return make(self) };
+        let value = self.hoisted.get(&(preheader, what)).copied().unwrap_or_else(|| {
+            let position = self.at.position();
+            self.at.goto_last_inst(preheader);
+            let value = make(self);
+            self.at.set_position(position);
+            self.hoisted.insert((preheader, what), value);
+            value
+        });
+        self.preheader = Some(preheader);
+        value
+    }
+
+    fn steady_integer(&mut self, ty: clif::Type, value: i128) -> clif::Value {
+        let immediate_bits = if self.ctx.target.cpu() == Cpu::X86_64 { 31 } else { 12 };
+        if value.unsigned_abs() >> immediate_bits == 0 || ty == types::I128 {
+            return self.integer(ty, value);
+        }
+        self.steady(Steady::Integer(ty, value), |this| this.integer(ty, value))
+    }
+
     fn constant(&mut self, op: Op) -> clif::Value {
         let result = self.body.result(op);
         let (ty, attr) = (self.type_of(result), self.body.attr(op, key::VALUE));
@@ -222,14 +267,15 @@ impl Translator<'_> {
         match ty {
             types::F32 => self.at.ins().f32const(Ieee32::with_bits(bits as u32)),
             types::F64 => self.at.ins().f64const(Ieee64::with_bits(bits as u64)),
-            _ => self.integer(ty, bits),
+            _ => self.steady_integer(ty, bits),
         }
     }
 
     fn value(&mut self, value: Value) -> clif::Value {
         match self.values[value.index()] {
             Lowered::Value(value) => value,
-            Lowered::Constant(op) => self.constant(op),
+            Lowered::Constant(op) if self.preheader.is_none() || self.type_of(value).is_int() => self.constant(op),
+            Lowered::Constant(op) => self.steady(Steady::Constant(op), |this| this.constant(op)),
             Lowered::Comparison(op) => self.compare(op, false),
             Lowered::Slot(slot, offset) => self.at.ins().stack_addr(types::I64, slot, offset),
             Lowered::Pointer(..) | Lowered::Global(..) => match self.address(value) {
@@ -249,7 +295,9 @@ impl Translator<'_> {
         match self.values[pointer.index()] {
             Lowered::Pointer(base, offset) => (base, offset),
             Lowered::Slot(slot, offset) => (self.at.ins().stack_addr(types::I64, slot, 0), offset),
-            Lowered::Global(global, offset) => (self.at.ins().symbol_value(types::I64, global), offset),
+            Lowered::Global(global, offset) => {
+                (self.steady(Steady::Address(global), |this| this.at.ins().symbol_value(types::I64, global)), offset)
+            }
             _ => (self.value(pointer), 0),
         }
     }
@@ -389,9 +437,26 @@ impl Translator<'_> {
         }
     }
 
+    fn edge_args(&mut self, op: Op, edge: Edge) -> SmallVec<[BlockArg; 4]> {
+        self.body.edge_args(op, edge).iter().map(|&arg| BlockArg::Value(self.value(arg))).collect()
+    }
+
+    /// One of several ways on. Arguments that must first be made get a block of their own, off the other ways.
     fn edge(&mut self, op: Op, edge: Edge) -> (clif::Block, SmallVec<[BlockArg; 4]>) {
-        let args = self.body.edge_args(op, edge).iter().map(|&arg| BlockArg::Value(self.value(arg))).collect();
-        (self.blocks[edge.target.index()], args)
+        let target = self.blocks[edge.target.index()];
+        let is_ready = |arg: &Value| matches!(self.values[arg.index()], Lowered::Value(_) | Lowered::Pointer(_, 0));
+        if !self.symbols.options.optimize || self.body.edge_args(op, edge).iter().all(is_ready) {
+            return (target, self.edge_args(op, edge));
+        }
+        let (position, preheader, own) = (self.at.position(), self.preheader.take(), self.at.func.dfg.make_block());
+        let current = self.at.current_block().expect("the branch goes in a block");
+        self.at.func.layout.insert_block_after(own, current);
+        self.at.goto_bottom(own);
+        let args = self.edge_args(op, edge);
+        self.at.ins().jump(target, &args);
+        self.at.set_position(position);
+        self.preheader = preheader;
+        (own, SmallVec::new())
     }
 
     /// Cranelift puts the second target of a branch right after it, and the first after all that the second leads to.
@@ -414,8 +479,8 @@ impl Translator<'_> {
         let edges = body.edges(op);
         match body.opcode(op) {
             llvm::BR => {
-                let (target, args) = self.edge(op, edges[0]);
-                self.at.ins().jump(target, &args);
+                let args = self.edge_args(op, edges[0]);
+                self.at.ins().jump(self.blocks[edges[0].target.index()], &args);
             }
             llvm::COND_BR => self.fork(op),
             llvm::SWITCH => {

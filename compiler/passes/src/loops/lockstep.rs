@@ -120,6 +120,27 @@ fn build_rounds(
     if verdict == 0 { Err(CARRIED) } else { Ok((rounds, false)) }
 }
 
+/// Doing each op for all trips before the next keeps too many values alive. This moves each to where it is first used.
+fn sink_to_users(b: &mut Builder, block: Block) {
+    let ops: Vec<Op> = b.ops(block).collect();
+    if ops.iter().any(|&op| !b.regions(op).is_empty()) {
+        return;
+    }
+    for op in ops.into_iter().rev() {
+        let is_load = b.opcode(op) == llvm::LOAD;
+        let must_follow = |&later: &Op| {
+            b.operands(later).iter().any(|&operand| b.defining_op(operand) == Some(op))
+                || is_load && b.opcode(later) == llvm::STORE
+        };
+        let user = std::iter::successors(b.next_op(op), |&later| b.next_op(later)).find(must_follow);
+        if let Some(user) =
+            user.filter(|&user| (is_load || b.has(op, Traits::PURE)) && !b.has(user, Traits::TERMINATOR))
+        {
+            b.move_before(op, user);
+        }
+    }
+}
+
 fn lane_position(b: &Builder, lane: i64) -> [(Symbol, Attr); 1] {
     [(key::STATIC_POSITION, b.ctx.ints_attr(Type::I64, &[lane]))]
 }
@@ -382,6 +403,7 @@ impl Lockstep<'_> {
         yielded.extend(self.held.drain(..).flat_map(|held| held.1));
         b.span = b.body.span(op);
         b.leave(copy, &yielded);
+        sink_to_users(b, b.loop_body(copy));
         let mut new_results = b.results(copy);
         self.define(&results, &args, &mut new_results);
         for (place, mode) in places.iter().zip(modes) {

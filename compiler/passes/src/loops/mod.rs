@@ -4,6 +4,7 @@
 mod conditionals;
 mod dependence;
 pub mod estimate;
+pub mod forward;
 mod induction;
 pub mod kernels;
 pub mod lift;

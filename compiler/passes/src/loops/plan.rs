@@ -54,7 +54,9 @@ impl Plan {
     pub fn candidates(env: &Env, b: &Builder, aliases: &Aliases, root: Op) -> Result<Vec<Plan>, Obstacle> {
         let nest = Nest::new(b, aliases, root)?;
         let needed = needed_values(b, &nest);
-        let mut widths: Vec<i64> = needed.iter().filter_map(|&(value, _)| lane_bytes(b, value)).chain([0]).collect();
+        let stored = nest.accesses.iter().filter(|access| access.is_store).map(|store| b.operand(store.op, 0));
+        let values = needed.iter().map(|needed| needed.0).chain(stored);
+        let mut widths: Vec<i64> = values.filter_map(|value| lane_bytes(b, value)).chain([0]).collect();
         widths.sort_unstable();
         widths.dedup();
         let plans: Vec<_> = widths.into_iter().map(|bytes| Plan::new(env, b, nest.clone(), &needed, bytes)).collect();

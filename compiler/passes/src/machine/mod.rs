@@ -170,6 +170,19 @@ pub fn loop_depths(body: &Body) -> SecondaryMap<Block, u32> {
     depths
 }
 
+/// For each block of a loop that holds no call and no other loop, the last block that every way into that loop passes.
+pub fn preheaders_of_leaf_loops(body: &Body) -> SecondaryMap<Block, Option<Block>> {
+    let (cfg, mut preheaders, mut seen) = (Cfg::of_function(body), SecondaryMap::new(), terrace_ir::EntitySet::new());
+    for found in find_loops(&cfg) {
+        let is_leaf = |&block: &Block| !seen.contains(block) && body.ops(block).all(|op| body.opcode(op) != llvm::CALL);
+        if found.blocks.iter().all(is_leaf) {
+            found.blocks.iter().for_each(|&block| preheaders[block] = cfg.idom(found.header));
+        }
+        seen.insert(found.header);
+    }
+    preheaders
+}
+
 /// The size and alignment of an `alloca` with a constant count.
 pub fn alloca_layout(ctx: &Context, body: &Body, alloca: Op) -> (u64, u64) {
     let ty = body.type_attr(ctx, alloca, key::ELEM_TYPE);

@@ -11,6 +11,8 @@ use terrace_ir::*;
 const SMALL: usize = 30;
 const IN_LOOP: usize = 150;
 const ONLY_CALL: usize = 600;
+/// Likewise into itself, which may make it twice as large as this.
+const RECURSIVE: usize = 40;
 /// A caller that has grown by this many ops takes only functions that are hardly larger than a call.
 const MAX_GROWTH: usize = 2000;
 const TINY: usize = 8;
@@ -23,6 +25,7 @@ struct Summary {
     size: usize,
     has_loops: bool,
     has_noalias: bool,
+    is_recursive: bool,
 }
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
@@ -52,6 +55,7 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
                 };
                 let is_only_call = uses[callee] == 1 && module.items[callee].linkage(ctx) == Linkage::Private;
                 let most = match summary {
+                    Summary { is_recursive: true, .. } => 0,
                     _ if growth > MAX_GROWTH => TINY,
                     // Its loops gain little here, and would lose what its parameters promise.
                     Summary { has_loops: true, has_noalias: true, .. } => 0,
@@ -69,11 +73,38 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
             if !chosen.is_empty() {
                 pipeline::clean_up(env, b);
             }
+            inline_into_itself(env, b);
         });
         summaries[index] = summarize(ctx, &body);
         module.items[index] = body;
     }
     Ok(())
+}
+
+/// A small recursive function spends most of its time on calls that end at once. Copies of it in itself save those.
+fn inline_into_itself(env: &Env, b: &mut Builder) {
+    let ctx = b.ctx;
+    let own_calls = |b: &Builder| -> Vec<Op> {
+        let ops = b.top_blocks().iter().flat_map(|&block| b.ops(block));
+        ops.filter(|&op| b.opcode(op) == func::CALL && b.callee(ctx, op) == b.name(ctx)).collect()
+    };
+    let Some(summary) = (!own_calls(b).is_empty()).then(|| summarize(ctx, b)).flatten() else { return };
+    if summary.size > RECURSIVE
+        || summary.has_noalias && summary.has_loops
+        || b.any_opcode(|opcode| opcode == llvm::ALLOCA)
+    {
+        return;
+    }
+    let (original, mut size) = (b.body.clone(), summary.size);
+    loop {
+        let calls = own_calls(b);
+        size += calls.len() * summary.size;
+        if size > 2 * RECURSIVE || calls.is_empty() {
+            return pipeline::clean_up(env, b);
+        }
+        calls.into_iter().rev().for_each(|call| inline_call(b, call, &original));
+        b.resolve_all();
+    }
 }
 
 fn callees_first(callees: &[Vec<usize>]) -> Vec<usize> {
@@ -131,7 +162,7 @@ fn summarize(ctx: &Context, body: &Body) -> Option<Summary> {
     {
         return None;
     }
-    let (mut size, mut frame) = (0, 0u64);
+    let (mut size, mut frame, mut is_recursive) = (0, 0u64, false);
     for op in body.all_ops() {
         size += usize::from(!ctx.has(body.opcode(op), Traits::CONSTANT));
         if body.opcode(op) == llvm::ALLOCA {
@@ -143,11 +174,10 @@ fn summarize(ctx: &Context, body: &Body) -> Option<Summary> {
                 key::ELEM_TYPE,
             ))));
         }
-        if body.opcode(op) == terrace_dialects::memref::ALLOCA
-            || body.callee(ctx, op).is_some_and(|callee| Some(callee) == body.name(ctx))
-        {
+        if body.opcode(op) == terrace_dialects::memref::ALLOCA {
             return None;
         }
+        is_recursive |= body.callee(ctx, op).is_some_and(|callee| Some(callee) == body.name(ctx));
     }
     let has_noalias =
         (0..ctx.signature(ty).0.len()).any(|index| body.param_attr(ctx, root, index, key::NOALIAS).is_some());
@@ -155,6 +185,7 @@ fn summarize(ctx: &Context, body: &Body) -> Option<Summary> {
         size,
         has_loops: !find_loops(&Cfg::of_function(body)).is_empty(),
         has_noalias,
+        is_recursive,
     })
 }
 

@@ -11,6 +11,7 @@ pub mod inline;
 pub mod licm;
 pub mod loads;
 pub mod mem2reg;
+pub mod recursion;
 pub mod simplify_cfg;
 pub mod sroa;
 pub mod symbols;
