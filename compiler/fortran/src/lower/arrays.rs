@@ -184,7 +184,9 @@ impl<'a> Lowerer<'a> {
                 let (count, none) = (self.product(&array.extents), self.b.size(0));
                 let has_elements = self.compare(IntPredicate::Sgt, count, ZERO);
                 Size::Computed(self.guarded(has_elements, none, |this| {
+                    let was_measuring = std::mem::replace(&mut this.frame.is_measuring, true);
                     let bytes = this.get_place(array, &Sizes::from_elem(ZERO, array.extents.len())).element.bytes;
+                    this.frame.is_measuring = was_measuring;
                     this.value(bytes)
                 }))
             }

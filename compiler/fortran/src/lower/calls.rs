@@ -92,7 +92,15 @@ impl<'a> Lowerer<'a> {
         }
         self.b.span = call.span;
         let types = if let Returning::Registers(types) = &returning { &types[..] } else { &[] };
-        let registers = self.invoke(&call.args[0], arguments, types);
+        // The length of an elemental result cannot depend on the value of an argument.
+        let registers = match self.frame.is_measuring
+            && interface.is(Flags::ELEMENTAL)
+            && !interface.is(Flags::PURE)
+            && call.ty.base.derived().is_none()
+        {
+            true => types.iter().map(|&ty| self.b.zero(ty)).collect(),
+            false => self.invoke(&call.args[0], arguments, types),
+        };
         // Copies go back at once. Other temporaries stay, since a result may point into them.
         let (copies, others) = self
             .frame

@@ -86,6 +86,8 @@ struct Frame<'a> {
     context: Option<Value>,
     /// The statement being lowered, for run-time errors.
     statement: Span,
+    /// Whether only the length of an elemental result is wanted, so that no impure function may run.
+    is_measuring: bool,
 }
 
 /// `checks` adds the run-time checks of bounds, shapes, allocation and division.

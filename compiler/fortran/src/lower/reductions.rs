@@ -9,7 +9,7 @@ use super::place::{Dimension, Element, Place, Scalar, machine_type};
 use super::size::{ONE, Size, Sizes, ZERO};
 use crate::asr::{Base, Expr, Flags, Intrinsic, Op, Operator};
 use terrace_dialects::{Build, FloatPredicate, IntPredicate, arith};
-use terrace_ir::Value;
+use terrace_ir::{Type, Value};
 
 impl<'a> Lowerer<'a> {
     /// The dimension, counted from 0, that a `DIM` argument names among `rank`.
@@ -91,14 +91,21 @@ impl<'a> Lowerer<'a> {
         self.b.span = expr.span;
         let element = if base.is_character() { array.element } else { self.element(base) };
         let (result, view) = self.accumulators(element, &array.extents, along);
+        // The extreme of no reals is `HUGE`, but that of some may be infinite, or NaN if they all are. So it starts as
+        // a NaN, which any element replaces, and which has bits of its own to show that none has.
+        let unseen = match (intrinsic, base) {
+            (Intrinsic::Maxval | Intrinsic::Minval, Base::Real(4)) => Some((Type::I32, 0x7fd7_e22a)),
+            (Intrinsic::Maxval | Intrinsic::Minval, Base::Real(8)) => Some((Type::I64, 0x7ffa_fc45_5c0d_e22a_i64)),
+            _ => None,
+        };
         match intrinsic.identity(base) {
+            Some(_) if let Some((ty, bits)) = unseen => {
+                let bits = self.b.int(ty, bits);
+                let start = self.b.cast(arith::BITCAST, bits, machine_type(base));
+                self.fill(&result, Scalar::Number(start));
+            }
             Some(identity) => {
                 let identity = self.literal(&identity);
-                let identity = if mask.is_none() {
-                    self.past_infinity(intrinsic, identity, base, &array.extents)
-                } else {
-                    identity
-                };
                 self.fill(&result, identity);
             }
             None => {
@@ -127,20 +134,17 @@ impl<'a> Lowerer<'a> {
                 accumulate(this, &total, position);
             });
         }
-        result
-    }
-
-    /// The extreme of no reals is `HUGE`, but that of some may be infinite.
-    fn past_infinity(&mut self, intrinsic: Intrinsic, identity: Scalar, base: Base, extents: &[Size]) -> Scalar {
-        if !matches!((intrinsic, base), (Intrinsic::Maxval | Intrinsic::Minval, Base::Real(4 | 8))) {
-            return identity;
+        if let Some(((ty, bits), identity)) = unseen.zip(intrinsic.identity(base)) {
+            self.for_each(&result.extents(), |this, position| {
+                let (slot, identity) = (this.at(&result, position), this.literal(&identity));
+                let found = this.load(&slot);
+                let own = this.b.cast(arith::BITCAST, found, ty);
+                let is_unseen = this.b.cmpi_imm(IntPredicate::Eq, own, bits);
+                let value = this.select_scalar(is_unseen, identity, Scalar::Number(found));
+                this.store(&slot, value);
+            });
         }
-        let infinity = self
-            .b
-            .float(machine_type(base), if intrinsic == Intrinsic::Maxval { f64::NEG_INFINITY } else { f64::INFINITY });
-        let count = self.product(extents);
-        let is_empty = self.compare(IntPredicate::Eq, count, ZERO);
-        self.select_scalar(is_empty, identity, Scalar::Number(infinity))
+        result
     }
 
     /// `REDUCE`. Its last operand is a call of the operation.
@@ -183,7 +187,9 @@ impl<'a> Lowerer<'a> {
             Op::Intrinsic(Intrinsic::Iand) => arith::ANDI,
             Op::Intrinsic(Intrinsic::Ior) => arith::ORI,
             Op::Intrinsic(Intrinsic::Ieor) => arith::XORI,
-            _ if base.is_integer() => return self.extremum(intrinsic == Intrinsic::Maxval, base, total, next),
+            _ if base.is_integer() || matches!(base, Base::Real(4 | 8)) => {
+                return self.extremum(intrinsic == Intrinsic::Maxval, base, total, next);
+            }
             _ => {
                 let (total, next) = (self.loaded(total), self.loaded(next));
                 let wins = self.beats(intrinsic == Intrinsic::Maxval, false, base, next.clone(), total.clone());

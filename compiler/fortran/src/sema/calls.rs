@@ -253,6 +253,12 @@ impl<'a> Analyzer<'a> {
             {
                 "an array of known shape, not of assumed size"
             }
+            _ if matches!(dummy.ty.base, Base::Derived(_))
+                && value.ty.base.is_polymorphic()
+                && value.whole().is_some_and(|array| self.program[array].is_assumed_size()) =>
+            {
+                "an array of known size, or one that is not polymorphic"
+            }
             _ => return None,
         };
         Some(problem.to_owned())

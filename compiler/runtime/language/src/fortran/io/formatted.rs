@@ -16,11 +16,13 @@ pub struct Interpreter {
     used: u32,
     /// The trips left in each open group.
     groups: Vec<u32>,
+    /// After a `$`, output stays in its record.
+    stays: bool,
 }
 
 impl Interpreter {
     pub fn new(format: Option<Rc<Format>>) -> Interpreter {
-        Interpreter { format, next: 0, used: 0, groups: Vec::new() }
+        Interpreter { format, next: 0, used: 0, groups: Vec::new(), stays: false }
     }
 }
 
@@ -38,7 +40,7 @@ unsafe fn advance<'a>(transfer: &mut Transfer, has_item: bool) -> Outcome<Option
                 return error(code::FORMAT, "Insufficient data descriptors in format after reversion");
             }
             state.next = format.reversion;
-            transfer.next_record()?;
+            new_record(transfer)?;
             continue;
         };
         state.used += 1;
@@ -66,12 +68,16 @@ unsafe fn advance<'a>(transfer: &mut Transfer, has_item: bool) -> Outcome<Option
                 transfer.unit().record.column = column.saturating_add_signed(*distance).max(transfer.left_limit)
             }
             Edit::Tab(offset) => transfer.unit().record.column = transfer.left_limit + offset,
-            Edit::NewRecord => transfer.next_record()?,
-            Edit::Stay => transfer.advances = transfer.is_reading,
+            Edit::NewRecord => new_record(transfer)?,
+            Edit::Stay => (transfer.advances, transfer.format.stays) = (transfer.is_reading, !transfer.is_reading),
             Edit::Scale(scale) => transfer.modes.scale = *scale,
             Edit::Mode(index, value) => transfer.modes.chosen[*index] = *value,
         }
     }
+}
+
+unsafe fn new_record(transfer: &mut Transfer) -> Outcome {
+    if transfer.format.stays { Ok(()) } else { transfer.next_record() }
 }
 
 pub unsafe fn finish(transfer: &mut Transfer) -> Outcome {
