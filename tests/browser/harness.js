@@ -37,7 +37,7 @@ function findChromium() {
   return process.env.CHROMIUM ?? candidates.find(existsSync);
 }
 
-export const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-quic"] });
+export const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-quic", "--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"] });
 after(async () => {
   await browser.close();
   server.close();

@@ -10,6 +10,7 @@ export interface Request {
   files: { language: string | undefined }[];
   target: string;
   optimize: boolean;
+  kernels?: string;
   checks: boolean | undefined;
   goal: string | { Stage?: string; WholeStage?: string };
 }
@@ -109,7 +110,7 @@ export class Compiler {
 
 function likelyFiles({ files, target, optimize, goal }: Request): string[] {
   const name = typeof goal === "string" ? goal : (goal.Stage ?? goal.WholeStage ?? "");
-  const links = /^(Executable|Object|Layout|Overview|wasm.*|wat|clif|asm)$/u.test(name);
+  const links = /^(Executable|Hosted|Object|Layout|Overview|wasm.*|wat|clif|asm)$/u.test(name);
   const cpu = target.split("-")[0];
   const parts = files.flatMap(({ language }) => (language ? [language.replace(/^tiny|-fixed$/u, "")] : []));
   if (optimize) parts.push("optimizer");

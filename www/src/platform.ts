@@ -31,3 +31,9 @@ export function listen(listener: (message: never) => void): void {
   if (node) parent()?.on("message", listener);
   else addEventListener("message", ({ data }) => listener(data as never));
 }
+
+/** JavaScript Promise Integration, which lets a program wait for a message. */
+export const { Suspending, promising } = WebAssembly as {
+  Suspending?: new (call: (...values: number[]) => unknown) => WebAssembly.ImportValue;
+  promising?: (call: () => unknown) => () => Promise<unknown>;
+};

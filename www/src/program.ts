@@ -11,6 +11,8 @@ export interface Launch {
   /** With none, a read waits for typing. */
   input: string | undefined;
   files: NamedBytes[];
+  /** How far a memory that the runner makes may grow. */
+  heap_pages?: number;
   mailbox?: SharedArrayBuffer;
 }
 
@@ -30,6 +32,14 @@ export interface Ending {
   milliseconds: number;
   memory: number;
   files: NamedBytes[];
+  kernels?: KernelCounts;
+}
+
+export interface KernelCounts {
+  threads: number;
+  on_cpu: number;
+  on_gpu: number;
+  transfers: number;
 }
 
 export type Event = { Wrote: Writing } | "Waits" | "CannotWait" | { Ended: Ending };

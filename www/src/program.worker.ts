@@ -1,34 +1,36 @@
 // Runs one WASI command. It can reach its input, its output and a folder in memory, and nothing else.
 
 import { WASI, WASIProcExit } from "@bjorn3/browser_wasi_shim";
-import { listen } from "./platform";
+import { counts, kernelImports } from "./kernels";
+import { type Helping, type HostedExports, help } from "./kernels/pool";
+import { Suspending, listen, promising, send } from "./platform";
 import type { Ending, Launch } from "./program";
 import { makeFolder, reportChanges, writtenFiles } from "./wasi/folder";
 import { Mailbox } from "./wasi/mailbox";
 import { Input, output, tell } from "./wasi/streams";
 
-type Exports = { memory: WebAssembly.Memory; _start: () => unknown };
-
-/** JavaScript Promise Integration, which lets a program wait for a message. */
-const { Suspending, promising } = WebAssembly as {
-  Suspending?: new (call: (...values: number[]) => unknown) => WebAssembly.ImportValue;
-  promising?: (call: () => unknown) => () => Promise<unknown>;
-};
+type Exports = HostedExports & { memory: WebAssembly.Memory; _start: () => unknown };
 
 /** When the program started, moved on by the time that it has spent waiting for typing. */
 let start = performance.now();
 
 let onTyping: (line: string) => void;
 
-listen(async (message: Launch | string) => (typeof message === "string" ? onTyping(message) : tell({ Ended: await run(message) })));
+listen(async (message: Launch | Helping | string) => {
+  if (typeof message === "string") onTyping(message);
+  else if ("board" in message) await help(message, () => send("ready"));
+  else tell({ Ended: await run(message) });
+});
 
-async function run({ executable, words, input, files, mailbox }: Launch): Promise<Ending> {
+async function run({ executable, words, input, files, heap_pages: heapPages = 1 << 16, mailbox }: Launch): Promise<Ending> {
   const [stdin, folder] = [new Input(input), makeFolder(files)];
   const wasi = new WASI(["program", ...words], [], [stdin, output(false), output(true), folder], { debug: false });
   const imports = { ...wasi.wasiImport, ...reportChanges(wasi, folder.dir), fd_read: reader(wasi, stdin, mailbox), args_sizes_get: argumentSizes(wasi) };
   let [exports, status, reason]: [Exports | undefined, number | undefined, string] = [undefined, 0, ""];
   try {
-    const { instance } = await WebAssembly.instantiate(executable, { wasi_snapshot_preview1: imports });
+    const module = await WebAssembly.compile(executable);
+    const terrace = await kernelImports(module, heapPages, () => instance.exports as Exports);
+    const instance = await WebAssembly.instantiate(module, { wasi_snapshot_preview1: imports, terrace });
     exports = instance.exports as Exports;
     wasi.inst = { exports };
     start = performance.now();
@@ -38,7 +40,7 @@ async function run({ executable, words, input, files, mailbox }: Launch): Promis
     [status, reason] = error instanceof WASIProcExit ? [error.code, ""] : [undefined, `error: ${explain(error)}`];
   }
   const milliseconds = performance.now() - start;
-  return { status, reason, milliseconds, memory: exports?.memory.buffer.byteLength ?? 0, files: writtenFiles(folder.dir) };
+  return { status, reason, milliseconds, memory: exports?.memory.buffer.byteLength ?? 0, files: writtenFiles(folder.dir), kernels: counts.threads > 0 ? counts : undefined };
 }
 
 /** `fd_read`, which waits for typing in whichever way this browser allows. */

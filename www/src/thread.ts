@@ -13,7 +13,7 @@ export class Thread<Message> {
   readonly #worker: Promise<Worker | NodeWorker | void>;
   #hasEnded = false;
 
-  constructor(site: Site, name: string, onMessage: (message: Message) => void, onFailure: (detail: string) => void) {
+  constructor(site: Pick<Site, "script">, name: string, onMessage: (message: Message) => void, onFailure: (detail: string) => void) {
     const hear = (message: Message): void => void (this.#hasEnded || onMessage(message));
     const fail = (error: { message?: string }): void => void (this.#hasEnded || onFailure(error.message ?? ""));
     const start = (address: string): Worker | NodeWorker => {

@@ -124,6 +124,9 @@ pub struct Settings {
     /// Run the independent trips of loops on several threads; implies -O2
     #[arg(long)]
     parallel: bool,
+    /// With --parallel, for wasm32-wasi: compile as the page does for WebGPU, to see the wgsl stage
+    #[arg(long, requires = "parallel")]
+    pub webgpu: bool,
     /// With --parallel, keep a loop serial if it takes fewer instructions than about this
     #[arg(long, value_name = "N", default_value_t = Options::KERNEL_THRESHOLD)]
     kernel_threshold: u32,
@@ -204,6 +207,8 @@ impl Settings {
             fast_math: self.fast_math,
             remarks: self.remarks,
             parallel: self.parallel,
+            hosted: self.webgpu,
+            webgpu: self.webgpu,
             kernel_threshold: self.kernel_threshold,
             entry: self.entry.clone(),
             entry_arguments: self.entry_arguments.clone(),

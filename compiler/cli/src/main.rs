@@ -54,6 +54,9 @@ fn execute(command: Command) -> Result<ExitCode, Failure> {
                 .extend(arguments.iter().map(|argument| argument.to_string_lossy().into_owned()));
             return run(&program, &arguments);
         }
+        Command::Build { program, .. } if program.settings.webgpu => {
+            return Err("only the page can run a program that is built with --webgpu".to_owned().into());
+        }
         Command::Build { program, output, object } => {
             let output = output.unwrap_or_else(|| default_output(&program, object));
             if program.files.iter().any(|file| {
@@ -66,7 +69,7 @@ fn execute(command: Command) -> Result<ExitCode, Failure> {
         Command::Check(program) => _ = compile(&program, Goal::Check)?,
         Command::Stages(program) => {
             let options = program.settings.options();
-            let stages = terrace_driver::stages(&read_inputs(&program)?, options.target, options.parallel);
+            let stages = terrace_driver::stages(&read_inputs(&program)?, options.target, options.kernels());
             print(Product::Text(stages.iter().map(|stage| format!("{}\n", stage.name())).collect::<String>().into()))?;
         }
         Command::Emit { stage, program } => print(compile(&program, Goal::Stage(stage))?)?,

@@ -51,3 +51,21 @@ fn a_sum_does_not_depend_on_the_number_of_threads() {
     assert_eq!([&printed[0]; 3], printed.each_ref());
     assert_ne!(printed[0], scratch.terrace(&["run", "sum.f90", "-O2"]), "the sum was not taken in chunks");
 }
+
+#[test]
+fn shaders_are_valid_and_doubles_stay_on_the_cpu() {
+    use naga::valid::{Capabilities, ValidationFlags, Validator};
+    let (scratch, path) = (Scratch::new(), project_file("tests/kernels/device.f90"));
+    let flags = [&[path.as_str(), "--target", "wasm32-wasi", "--webgpu"], &EAGERLY[..]].concat();
+    let text = scratch.terrace(&[&["emit", "wgsl"], &flags[..]].concat());
+    let shaders: Vec<&str> =
+        text.split("// A kernel of").skip(1).map(|part| part.split_once('\n').unwrap().1).collect();
+    assert!(shaders.len() >= 8, "{text}");
+    for shader in shaders {
+        let module =
+            naga::front::wgsl::parse_str(shader).unwrap_or_else(|error| panic!("{}", error.emit_to_string(shader)));
+        Validator::new(ValidationFlags::all(), Capabilities::empty()).validate(&module).expect(shader);
+    }
+    let remarks = scratch.attempt("terrace", &[&["check", "--remarks"], &flags[..]].concat()).stderr;
+    assert!(String::from_utf8(remarks).unwrap().contains("stays on the CPU, because it computes in double precision"));
+}

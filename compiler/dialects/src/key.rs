@@ -179,6 +179,9 @@ keys! {
     PARALLEL "terrace.parallel"
     /// On an `scf.for`: its trips are the chunks of a kernel.
     KERNEL "terrace.kernel"
+    /// On the call that offers a kernel to the GPU: its WGSL, and the alias classes of what it touches.
+    SHADER "terrace.shader"
+    DEVICE_CLASSES "terrace.device_classes"
     /// On `llvm.mlir.addressof`, while optimising: no pointer to that global is ever stored, passed or merged.
     CONFINED "terrace.confined"
     /// Likewise: nothing writes that global.

@@ -1,7 +1,7 @@
 //! From the `mlir` stage to a file.
 
 use crate::session::{Session, Step, refuse};
-use crate::{Goal, Level, Product, Stage, Target};
+use crate::{Goal, Kernels, Level, Product, Stage, Target};
 use terrace_ir::Module;
 use terrace_passes::{LlvmModule, Variadics, pipeline};
 
@@ -42,22 +42,30 @@ pub(crate) fn generate(session: &mut Session, mut module: Module) -> Step<Produc
 }
 
 fn optimize_loops(session: &Session, module: &mut Module) -> Step {
-    use pipeline::{CANONICALIZE, CSE, DCE, ESTIMATE_RESOURCES, FIND_KERNELS, FORGET_GLOBALS, LOOPS, OUTLINE_KERNELS};
-    if session.options.remarks {
+    use pipeline::*;
+    let (options, kernels) = (session.options, session.options.kernels());
+    if options.remarks {
         session.run_passes(&[ESTIMATE_RESOURCES], module)?;
     }
-    if !session.options.parallel {
-        return session.run_passes(&LOOPS, module);
+    match kernels {
+        Kernels::Serial => return session.run_passes(&LOOPS, module),
+        _ if session.goal == Goal::Object => {
+            return refuse(
+                "--parallel is not supported for object files: kernels run on the threads of Terrace's runtime",
+            );
+        }
+        Kernels::Threads => session.run_passes(&[FIND_KERNELS], module)?,
+        Kernels::WebGpu => {
+            session.run_passes(&[OFFLOAD_KERNELS, FETCH_RESULTS], module)?;
+            session.show(Stage::Wgsl, || Ok(terrace_passes::shaders(session.ctx, module)))?;
+        }
     }
-    if session.goal == Goal::Object {
-        return refuse("--parallel is not supported for object files: kernels run on the threads of Terrace's runtime");
-    }
-    session.run_passes(&[FIND_KERNELS], module)?;
+    let outline = if options.is_hosted() { OUTLINE_HOSTED_KERNELS } else { OUTLINE_KERNELS };
     if matches!(session.goal, Goal::Tour | Goal::Stage(Stage::Kernels)) {
         // The stage shows the kernels before they are vectorised.
         let mut shown = module.clone();
-        session.run_unseen(&[FORGET_GLOBALS, CANONICALIZE, CSE, DCE, OUTLINE_KERNELS], &mut shown)?;
+        session.run_unseen(&[FORGET_GLOBALS, CANONICALIZE, CSE, DCE, outline], &mut shown)?;
         session.show_module(Stage::Kernels, &mut shown)?;
     }
-    session.run_passes(&[&LOOPS[..], &[OUTLINE_KERNELS]].concat(), module)
+    session.run_passes(&[&LOOPS[..], &[outline]].concat(), module)
 }

@@ -5,7 +5,7 @@ use crate::c::read_c;
 use crate::fortran::{lower_asr, read_fortran};
 use crate::julia::{lower_jl, read_julia};
 use crate::session::{Session, Step, Stop, refuse};
-use crate::{Goal, Input, Language, Level, Stage, Target, mlir};
+use crate::{Goal, Input, Language, Stage, Target, mlir};
 use std::sync::Arc;
 use terrace_dialects::key;
 use terrace_ir::Module;
@@ -21,12 +21,11 @@ pub(crate) enum Start {
 }
 
 pub(crate) fn require_stage(session: &Session, inputs: &[Input]) -> Step {
-    let (target, is_parallel) =
-        (session.options.target, session.options.parallel && session.options.level == Level::O2);
+    let (target, kernels) = (session.options.target, session.options.kernels());
     if let Goal::Stage(stage) = session.goal
-        && !crate::stages(inputs, target, is_parallel).contains(&stage)
+        && !crate::stages(inputs, target, kernels).contains(&stage)
     {
-        let known: Vec<&str> = crate::stages(inputs, target, is_parallel).into_iter().map(Stage::name).collect();
+        let known: Vec<&str> = crate::stages(inputs, target, kernels).into_iter().map(Stage::name).collect();
         return refuse(format!(
             "for {}, this input has no stage '{}'; it has: {}",
             target.name(),

@@ -26,7 +26,7 @@ pub use terrace_mlir::{RunLine, Signature, known_passes, run_line};
 pub use terrace_passes::Pass;
 pub use terrace_passes::pipeline::{ALL as PASSES, Level};
 pub use terrace_source::{Diagnostic, Files, Severity, SourceMap, Span};
-pub use terrace_stages::{Input, Language, Stage, stages};
+pub use terrace_stages::{Input, Kernels, Language, Stage, stages};
 pub use workspace::Workspace;
 
 use session::Session;

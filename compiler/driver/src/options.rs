@@ -1,4 +1,4 @@
-use crate::{Level, Target};
+use crate::{Kernels, Level, Target};
 
 #[derive(Clone, Debug)]
 pub struct Options {
@@ -11,6 +11,10 @@ pub struct Options {
     pub remarks: bool,
     /// Whether independent trips of loops run on several threads. It needs `-O2`.
     pub parallel: bool,
+    /// With `parallel`, for Wasm: whether the program is for the page's runner, which lends it threads.
+    pub hosted: bool,
+    /// With `hosted`: whether kernels on 32-bit values run on WebGPU.
+    pub webgpu: bool,
     /// A loop stays serial if it takes fewer simple instructions than about this.
     pub kernel_threshold: u32,
     /// Whether the `asm` stage goes on to the runtime's functions.
@@ -42,6 +46,8 @@ impl Options {
             fast_math: false,
             remarks: false,
             parallel: false,
+            hosted: false,
+            webgpu: false,
             kernel_threshold: Options::KERNEL_THRESHOLD,
             runtime_asm: false,
             entry: None,
@@ -51,6 +57,18 @@ impl Options {
             folders: Vec::new(),
             include_dirs: Vec::new(),
             defines: Vec::new(),
+        }
+    }
+
+    pub(crate) fn is_hosted(&self) -> bool {
+        self.hosted && self.target == Target::Wasm32Wasi
+    }
+
+    pub fn kernels(&self) -> Kernels {
+        match self.parallel && self.level == Level::O2 {
+            false => Kernels::Serial,
+            true if self.webgpu && self.is_hosted() => Kernels::WebGpu,
+            true => Kernels::Threads,
         }
     }
 

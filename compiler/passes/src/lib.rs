@@ -15,6 +15,7 @@ mod support;
 
 pub use legalize::{LlvmModule, Variadics, global_data};
 pub use llvm_ir::llvm_ir;
+pub use loops::kernels::offload::shaders;
 pub use lower::setjmp::refuse_jumps_between_objects;
 pub use opt::mem2reg::build_ssa;
 pub use remarks::Remarks;

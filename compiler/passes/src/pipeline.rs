@@ -36,7 +36,10 @@ passes! {
     LIFT_LOOPS "lift-counted-loops" Work::Function(loops::lift::run), "Turns counted loops into scf.for, and the branches in them into scf.if.";
     ESTIMATE_RESOURCES "estimate-resources" Work::Function(loops::estimate::run), "Counts the arithmetic, loads and stores of each loop, in remarks.";
     FIND_KERNELS "find-kernels" Work::Function(loops::kernels::run), "Cuts loops whose trips are independent into chunks.";
-    OUTLINE_KERNELS "outline-kernels" Work::Module(loops::outline::run), "Makes those chunks functions, which the runtime's threads call.";
+    OUTLINE_KERNELS "outline-kernels" Work::Module(loops::kernels::outline::run), "Makes those chunks functions, which the runtime's threads call.";
+    OUTLINE_HOSTED_KERNELS "outline-hosted-kernels" Work::Module(loops::kernels::outline::run_hosted), "Likewise, for the page's workers.";
+    OFFLOAD_KERNELS "offload-kernels" Work::Module(loops::kernels::run_with_gpu), "Finds kernels, and writes those on 32-bit values as WebGPU shaders too.";
+    FETCH_RESULTS "fetch-device-results" Work::Module(loops::kernels::coherence::run), "Brings arrays back from the GPU before the CPU may touch them.";
     JAM_LOOPS "unroll-and-jam" Work::Function(loops::vectorize::outer), "Runs an inner loop for several trips of the loops around it at once.";
     HOLD_PLACES "promote-updates" Work::Function(loops::vectorize::hold_places), "Keeps a place that a loop updates in a register, behind a test of overlap.";
     VECTORIZE "vectorize" Work::Function(loops::vectorize::innermost), "Runs innermost loops on 128-bit vectors.";

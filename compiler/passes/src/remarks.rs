@@ -22,6 +22,7 @@ struct Remark {
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Subject {
     Threads,
+    Device,
     Vectors,
     Resources,
 }
@@ -59,6 +60,17 @@ impl Remarks {
 
     pub(crate) fn serial(&self, span: Span, obstacle: &str) {
         self.add(span, Subject::Threads, Verdict::Missed, format!("serial, because {obstacle}"));
+    }
+
+    pub(crate) fn device(&self, span: Span, obstacle: Option<&str>) {
+        match obstacle {
+            Some(obstacle) => {
+                self.add(span, Subject::Device, Verdict::Missed, format!("stays on the CPU, because {obstacle}"))
+            }
+            None => {
+                self.add(span, Subject::Device, Verdict::Done, "runs on WebGPU, where the browser has that".to_owned())
+            }
+        }
     }
 
     pub(crate) fn estimate(&self, span: Span, text: String) {

@@ -4,5 +4,5 @@ mod language;
 mod stage;
 
 pub use language::{Input, Language};
-pub use stage::{Stage, first_stage, stages};
+pub use stage::{Kernels, Stage, first_stage, stages};
 pub use terrace_ir::{Cpu, Os, Target};

@@ -14,6 +14,8 @@ pub enum Stage {
     /// Julia again, with its kernels outlined.
     Julia,
     Mlir,
+    /// Only where loops are to run on WebGPU.
+    Wgsl,
     /// Only where loops are to run in parallel.
     Kernels,
     Optimized,
@@ -27,7 +29,7 @@ pub enum Stage {
 }
 
 impl Stage {
-    pub const ALL: [Stage; 18] = {
+    pub const ALL: [Stage; 19] = {
         use Stage::*;
         [
             Preprocessed,
@@ -39,6 +41,7 @@ impl Stage {
             Jl,
             Julia,
             Mlir,
+            Wgsl,
             Kernels,
             Optimized,
             LlvmDialect,
@@ -62,6 +65,7 @@ impl Stage {
             Stage::Jl => "jl",
             Stage::Julia => "julia",
             Stage::Mlir => "mlir",
+            Stage::Wgsl => "wgsl",
             Stage::Kernels => "kernels",
             Stage::Optimized => "optimized",
             Stage::LlvmDialect => "llvm-dialect",
@@ -97,15 +101,41 @@ impl Stage {
     /// Whether programs for `target` have this stage.
     pub fn serves(self, target: Target) -> bool {
         match self {
-            Stage::WasmSsa | Stage::WasmStack | Stage::Wat => target == Target::Wasm32Wasi,
+            Stage::Wgsl | Stage::WasmSsa | Stage::WasmStack | Stage::Wat => target == Target::Wasm32Wasi,
             Stage::Clif | Stage::Asm => target != Target::Wasm32Wasi,
             _ => true,
         }
     }
 }
 
+/// Where the independent trips of loops run.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Kernels {
+    #[default]
+    Serial,
+    Threads,
+    /// Where they can; the rest on threads. Only the page can run such a program.
+    WebGpu,
+}
+
+impl Kernels {
+    pub const ALL: [Kernels; 3] = [Kernels::Serial, Kernels::Threads, Kernels::WebGpu];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Kernels::Serial => "serial",
+            Kernels::Threads => "threads",
+            Kernels::WebGpu => "webgpu",
+        }
+    }
+
+    pub fn from_name(name: &str) -> Option<Kernels> {
+        Kernels::ALL.into_iter().find(|kernels| kernels.name() == name)
+    }
+}
+
 /// The stages that these inputs go through on the way to `target`.
-pub fn stages(inputs: &[Input], target: Target, is_parallel: bool) -> Vec<Stage> {
+pub fn stages(inputs: &[Input], target: Target, kernels: Kernels) -> Vec<Stage> {
     if let Some(input) = inputs.iter().find(|input| input.is_lifted()) {
         return lifting_stages(input, target);
     }
@@ -128,7 +158,8 @@ pub fn stages(inputs: &[Input], target: Target, is_parallel: bool) -> Vec<Stage>
     };
     Stage::ALL
         .into_iter()
-        .filter(|&stage| stage != Stage::Kernels || is_parallel)
+        .filter(|&stage| stage != Stage::Kernels || kernels != Kernels::Serial)
+        .filter(|&stage| stage != Stage::Wgsl || kernels == Kernels::WebGpu)
         .filter(|&stage| stage.serves(target) && inputs.iter().any(|input| of_input(input, stage)))
         .collect()
 }

@@ -17,6 +17,7 @@ pub struct Launch {
     words: Vec<String>,
     input: Option<String>,
     files: Vec<NamedBytes>,
+    heap_pages: u32,
 }
 
 #[derive(Deserialize)]
@@ -41,6 +42,24 @@ pub struct Ending {
     pub memory: f64,
     /// Those that it made or changed.
     pub files: Vec<NamedBytes>,
+    pub kernels: Option<KernelCounts>,
+}
+
+#[derive(Deserialize)]
+pub struct KernelCounts {
+    threads: u32,
+    on_cpu: u32,
+    on_gpu: u32,
+    /// Copies to and from the GPU.
+    transfers: u32,
+}
+
+impl std::fmt::Display for KernelCounts {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        let KernelCounts { threads, on_cpu, on_gpu, transfers } = *self;
+        write!(out, "; kernels run: {on_cpu} on {threads} thread{}", if threads == 1 { "" } else { "s" })?;
+        if on_gpu > 0 { write!(out, ", {on_gpu} on WebGPU with {transfers} copies to or from it") } else { Ok(()) }
+    }
 }
 
 impl Ending {
@@ -58,6 +77,7 @@ impl Launch {
             words: words(&project.arguments),
             input: Some(project.input.to_string()).filter(|input| !input.is_empty()),
             files: project.program.files.iter().map(file).collect(),
+            heap_pages: MEMORY_BYTES / PAGE_BYTES,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! What the compiler is given, and the jobs that follow from it.
 
 use std::rc::Rc;
-use terrace_stages::{Input, Language, Stage, Target};
+use terrace_stages::{Input, Kernels, Language, Stage, Target};
 use terrace_web_protocol::{self as protocol, Goal, Request};
 use yew::AttrValue;
 
@@ -10,6 +10,8 @@ pub struct Program {
     /// Never empty.
     pub files: Vec<File>,
     pub optimize: bool,
+    /// Serial unless optimising.
+    pub kernels: Kernels,
     /// None leaves it to the level.
     pub checks: Option<bool>,
     pub target: Target,
@@ -78,7 +80,7 @@ impl Program {
         };
         let inputs: Vec<Input> = self.files.iter().filter_map(input).collect();
         let paths = [Target::Wasm32Wasi, Target::X86_64Linux]
-            .map(|target| terrace_stages::stages(&inputs, target, false))
+            .map(|target| terrace_stages::stages(&inputs, target, self.kernels))
             .concat();
         Stage::ALL.into_iter().filter(|stage| paths.contains(stage)).collect()
     }
@@ -96,7 +98,13 @@ impl Program {
 impl Job {
     /// The same job whatever the text, so that it is asked only once.
     pub fn help() -> Job {
-        let program = Program { files: Vec::new(), optimize: false, checks: None, target: Target::Wasm32Wasi };
+        let program = Program {
+            files: Vec::new(),
+            optimize: false,
+            kernels: Kernels::Serial,
+            checks: None,
+            target: Target::Wasm32Wasi,
+        };
         Rc::new(program).job(Goal::Help, Target::Wasm32Wasi)
     }
 
@@ -110,6 +118,7 @@ impl Job {
             files: self.program.files.iter().map(file).collect(),
             target: self.target.name().to_owned(),
             optimize: self.program.optimize,
+            kernels: Some(self.program.kernels.name().to_owned()),
             checks: self.program.checks,
             goal: self.goal.clone(),
         }

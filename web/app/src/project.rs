@@ -66,7 +66,13 @@ impl View {
 impl Project {
     pub fn new(file: File) -> Project {
         Project {
-            program: Program { files: vec![file], optimize: false, checks: None, target: download::visitors_target() },
+            program: Program {
+                files: vec![file],
+                optimize: false,
+                kernels: Default::default(),
+                checks: None,
+                target: download::visitors_target(),
+            },
             open: 0,
             arguments: AttrValue::default(),
             input: AttrValue::default(),

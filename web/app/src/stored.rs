@@ -6,7 +6,7 @@ use crate::project::{Project, Split, View};
 use js_sys::JSON;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use terrace_stages::Target;
+use terrace_stages::{Kernels, Target};
 
 pub const VERSION: u32 = 1;
 
@@ -15,6 +15,9 @@ pub struct StoredProject {
     files: Vec<StoredFile>,
     open: usize,
     optimize: bool,
+    /// Absent where loops are serial.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    kernels: Option<String>,
     checks: Option<bool>,
     target: String,
     arguments: String,
@@ -58,6 +61,7 @@ impl StoredProject {
             files: project.program.files.iter().map(file).collect(),
             open: project.open,
             optimize: project.program.optimize,
+            kernels: (project.program.kernels != Kernels::Serial).then(|| project.program.kernels.name().to_owned()),
             checks: project.program.checks,
             target: project.program.target.name().to_owned(),
             arguments: project.arguments.to_string(),
@@ -80,6 +84,10 @@ impl StoredProject {
         let program = Program {
             files: self.files.into_iter().map(file).collect(),
             optimize: self.optimize,
+            kernels: self
+                .kernels
+                .filter(|_| self.optimize)
+                .map_or(Some(Kernels::Serial), |name| Kernels::from_name(&name))?,
             checks: self.checks,
             target: Target::from_name(&self.target)?,
         };

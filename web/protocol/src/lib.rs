@@ -9,6 +9,8 @@ pub struct Request {
     pub optimize: bool,
     /// Whether to check at run time. By default, only when not optimising.
     pub checks: Option<bool>,
+    /// Where loops run when optimising, if not serially.
+    pub kernels: Option<String>,
     pub goal: Goal,
 }
 
@@ -39,6 +41,8 @@ pub enum Goal {
     /// The `help` for every op. It reads no file.
     Help,
     Executable,
+    /// The same for the page's own runner, which lends threads and a GPU to its kernels.
+    Hosted,
     Object,
 }
 

@@ -7,7 +7,7 @@ use places::Places;
 use std::cell::OnceCell;
 use std::ops::ControlFlow;
 use terrace_driver::{
-    Cpu, Files, Goal, Host, Input, Language, Level, Listing, Options, Product, Sight, Span, Stage, Target,
+    Cpu, Files, Goal, Host, Input, Kernels, Language, Level, Listing, Options, Product, Sight, Span, Stage, Target,
 };
 use terrace_web_protocol::{self as protocol, Request, Response};
 use tour::Tour;
@@ -66,8 +66,12 @@ impl Host for Page<'_> {
 fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() -> f64) -> Option<Response> {
     use protocol::Goal as Asked;
     let level = if request.optimize { Level::O2 } else { Level::O0 };
+    let kernels = request.kernels.as_deref().map_or(Some(Kernels::Serial), Kernels::from_name)?;
     let options = Options {
         level,
+        parallel: kernels != Kernels::Serial,
+        hosted: !matches!(request.goal, Asked::Executable | Asked::Layout),
+        webgpu: kernels == Kernels::WebGpu,
         checks: request.checks,
         remarks: request.goal == Asked::Check,
         runtime_asm: matches!(request.goal, Asked::WholeStage(_)),
@@ -83,7 +87,7 @@ fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() 
         Asked::Stage(name) | Asked::WholeStage(name) => Goal::Stage(Stage::from_name(name)?),
         Asked::Overview | Asked::OverviewToLlvm | Asked::Passes(_) => Goal::Tour,
         Asked::Graphs => Goal::Graphs,
-        Asked::Executable | Asked::Layout => Goal::Executable,
+        Asked::Executable | Asked::Hosted | Asked::Layout => Goal::Executable,
         Asked::Object => Goal::Object,
         Asked::Help => {
             let help =

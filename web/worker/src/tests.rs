@@ -11,7 +11,7 @@ fn ask(text: &str, target: &str, goal: Goal) -> Response {
     ];
     let runtime = terrace_runtime::objects(target.split('-').next().unwrap());
     respond(
-        &Request { files, target: target.into(), optimize: false, checks: None, goal },
+        &Request { files, target: target.into(), optimize: false, checks: None, kernels: None, goal },
         &|name| runtime[usize::from(name.contains("language"))].to_vec(),
         || 0.0,
     )

@@ -7,7 +7,7 @@ import type { Site } from "../thread.js";
 
 export type Language = "fortran" | "fortran-fixed" | "c" | "tinyc" | "mlir";
 export type Target = "wasm32-wasi" | "x86_64-linux" | "aarch64-linux" | "aarch64-macos" | "x86_64-macos";
-export type Stage = "preprocessed" | "ast" | "asr" | "mlir" | "optimized" | "llvm-dialect" | "llvm-ir" | "wasmssa" | "wasmstack" | "wat" | "clif" | "asm";
+export type Stage = "preprocessed" | "ast" | "asr" | "mlir" | "wgsl" | "kernels" | "optimized" | "llvm-dialect" | "llvm-ir" | "wasmssa" | "wasmstack" | "wat" | "clif" | "asm";
 
 export interface Source {
   text: string;
@@ -21,6 +21,8 @@ export interface Options {
   /** `wasm32-wasi` unless given. */
   target?: Target;
   optimize?: boolean;
+  /** Where the independent trips of loops run. Any but `serial` implies `optimize`. */
+  kernels?: "serial" | "threads" | "webgpu";
   /** Whether to check bounds, null use and division at run time. By default, only when not optimising. */
   checks?: boolean;
 }
@@ -85,7 +87,7 @@ export async function emit(stage: Stage, sources: Source | Source[], options: Op
 /** Compiles to Wasm and runs. The program can reach its input, its output and a folder in memory, and nothing else. */
 export async function run(sources: Source | Source[], options: RunOptions = {}): Promise<RunResult> {
   const { args = [], stdin = "", signal, onOutput } = options;
-  const { bytes, problems } = await compile(sources, { optimize: options.optimize, checks: options.checks });
+  const { bytes, problems } = await ask([sources].flat(), { ...options, target: "wasm32-wasi" }, "Hosted");
   const result: RunResult = { status: undefined, stdout: "", stderr: "", problems };
   const write = (text: string, stream: "stdout" | "stderr"): void => {
     result[stream] += text;
@@ -123,8 +125,9 @@ interface Response {
 }
 
 async function ask(sources: Source[], options: Options, goal: string | { Stage: Stage }): Promise<{ bytes: Response["bytes"]; text: string | undefined; problems: Problem[] }> {
-  const { target = "wasm32-wasi", optimize = false, checks } = options;
+  const { target = "wasm32-wasi", kernels = "serial", checks } = options;
+  const optimize = options.optimize || kernels !== "serial";
   const files = sources.map(({ text, language, name }, index) => ({ text, language, name: name ?? `main${index || ""}.${language ? EXTENSIONS[language] : "h"}` }));
-  const { bytes, listing, problems } = (await compiler.ask({ files, target, optimize, checks, goal })) as Response;
+  const { bytes, listing, problems } = (await compiler.ask({ files, target, optimize, checks, kernels, goal })) as Response;
   return { bytes, text: listing?.text, problems: problems.map(({ is_error, message, rendered, place }) => ({ isError: is_error, message, rendered, place })) };
 }

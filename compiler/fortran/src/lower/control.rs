@@ -334,8 +334,14 @@ impl<'a> Lowerer<'a> {
         }
         let limit = if is_simple { end } else { self.trip_count(base, start, end, step) };
         if is_structured && base.is_integer() {
+            // Loop passes want a counter no wider than a pointer. Read as unsigned, that holds the trips of such a variable.
+            let is_narrowed = self.ctx.intptr() == ir::Type::I32 && self.ctx.size_of(ty) <= 4;
+            let limit = if is_narrowed { self.b.resize(arith::EXTUI, limit, ir::Type::I32) } else { limit };
             let [zero, one] = [0, 1].map(|number| self.b.int(self.b.ty(limit), number));
             let op = self.b.begin_for(zero, limit, one, &[start]);
+            if is_narrowed {
+                self.b.set_attr(op, key::UNSIGNED, ir::Attr::UNIT);
+            }
             let value = self.b.args(self.b.loop_body(op))[1];
             define(self, value);
             body(self);

@@ -62,9 +62,7 @@ impl<'n> Dependences<'n> {
                 }
             }
         }
-        let is_measurable = |footprint: usize| {
-            found.footprints[footprint].address.inner.iter().all(|step| !nest.counted.holds(b, b.operand(step.0, 1)))
-        };
+        let is_measurable = |footprint: usize| found.footprints[footprint].is_measurable(b, nest);
         let is_testable = |test: &Test| match *test {
             Test::Apart(first, second) | Test::Divided(first, second) => is_measurable(first) && is_measurable(second),
             Test::NotJustAhead { .. } => true,
@@ -172,11 +170,7 @@ impl<'n> Dependences<'n> {
     fn build_apart(&self, b: &mut Builder, first: usize, second: usize) -> Value {
         let [one, other] = [first, second].map(|index| &self.footprints[index]);
         let origins = [b.int(Type::I64, 0), build_distance(b, &one.address, &other.address)];
-        let [one, other] = [(one, origins[0]), (other, origins[1])].map(|(footprint, origin)| {
-            let mut steps = inner_steps(b, footprint);
-            steps.push(Sweep::new(b, &footprint.address.outer.stride, self.nest.counted.trips));
-            build_bounds(b, origin, footprint.bytes, &steps)
-        });
+        let (one, other) = (one.build_whole(b, self.nest, origins[0]), other.build_whole(b, self.nest, origins[1]));
         let (below, above) = (b.cmpi(IntPredicate::Sle, one[1], other[0]), b.cmpi(IntPredicate::Sle, other[1], one[0]));
         b.binary(arith::ORI, below, above)
     }
@@ -220,6 +214,35 @@ impl<'n> Dependences<'n> {
             holds = b.binary(arith::ANDI, holds, fits);
         }
         holds
+    }
+}
+
+/// For 32-bit pointers: where each footprint of the whole loop starts and ends, and whether it is written.
+pub fn build_ranges(b: &mut Builder, nest: &Nest) -> Result<Vec<([Value; 2], bool)>, Obstacle> {
+    let footprints = footprints(nest);
+    if nest.accesses.iter().any(|access| access.address.is_none())
+        || !footprints.iter().all(|own| own.is_measurable(b, nest))
+    {
+        return Err("the memory that it touches is not known before it runs");
+    }
+    let range = |footprint: &Footprint| {
+        let origin = build_number(b, &footprint.address);
+        let bounds = footprint.build_whole(b, nest, origin).map(|bound| b.resize(arith::EXTUI, bound, Type::I32));
+        (bounds, footprint.members.iter().any(|&member| nest.accesses[member].is_store))
+    };
+    Ok(footprints.iter().map(range).collect())
+}
+
+impl Footprint {
+    fn is_measurable(&self, b: &Builder, nest: &Nest) -> bool {
+        self.address.inner.iter().all(|step| !nest.counted.holds(b, b.operand(step.0, 1)))
+    }
+
+    /// Where it starts and ends over all trips, if its first address is `origin`.
+    fn build_whole(&self, b: &mut Builder, nest: &Nest, origin: Value) -> [Value; 2] {
+        let mut steps = inner_steps(b, self);
+        steps.push(Sweep::new(b, &self.address.outer.stride, nest.counted.trips));
+        build_bounds(b, origin, self.bytes, &steps)
     }
 }
 
@@ -294,10 +317,12 @@ fn build_distance(b: &mut Builder, from: &Address, to: &Address) -> Value {
         let distance = to.outer.start.plus(&from.outer.start, -1).build(b);
         return b.resize(arith::EXTSI, distance, Type::I64);
     }
-    let [from, to] = [from, to].map(|address| {
-        let (pointer, intptr) = (address.outer.build_start(b), b.ctx.intptr());
-        let number = b.cast(llvm::PTRTOINT, pointer, intptr);
-        b.resize(arith::EXTUI, number, Type::I64)
-    });
+    let [from, to] = [from, to].map(|address| build_number(b, address));
     b.binary(arith::SUBI, to, from)
+}
+
+fn build_number(b: &mut Builder, address: &Address) -> Value {
+    let (pointer, intptr) = (address.outer.build_start(b), b.ctx.intptr());
+    let number = b.cast(llvm::PTRTOINT, pointer, intptr);
+    b.resize(arith::EXTUI, number, Type::I64)
 }

@@ -10,7 +10,7 @@ pub mod kernels;
 pub mod lift;
 mod lockstep;
 mod nest;
-pub mod outline;
+
 mod plan;
 mod polynomial;
 pub mod reduce;

@@ -19,6 +19,8 @@ mod folders;
 mod getopt;
 mod global;
 mod heap;
+#[cfg(target_arch = "wasm32")]
+mod hosted;
 mod kernels;
 #[cfg(not(target_arch = "wasm32"))]
 mod lifted;

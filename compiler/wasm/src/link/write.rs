@@ -23,6 +23,10 @@ const PAGE_SIZE: u64 = 1 << 16;
 /// Zeros between two runs of data cost less than a new segment, up to this many.
 const SEGMENT_GAP: usize = 16;
 
+/// A module that imports from here is for the page, which runs its kernels in more instances of it. So it imports a
+/// shared memory, says in a custom section how large that must be, and exports its table and its stack pointer.
+const PAGE_MODULE: &str = "terrace";
+
 pub struct Linked {
     pub bytes: Vec<u8>,
     /// Offsets in `bytes`, rising, with the source of the code from there on.
@@ -81,11 +85,18 @@ pub(super) fn module(linker: Linker, start: Option<Entity>) -> Result<Linked, Di
         names.append(writer.indices[function], adapter_name.as_deref().unwrap_or(name));
     }
     let data = writer.data_section(&data_order)?;
+    let pages = memory_size.div_ceil(PAGE_SIZE);
+    let is_hosted =
+        writer.linker.functions.iter().any(|function| matches!(function.code, Code::Import(PAGE_MODULE, _)));
+    let memory = MemoryType { minimum: pages, maximum: None, memory64: false, shared: false, page_size_log2: None };
+    if is_hosted {
+        imports.import(PAGE_MODULE, "memory", MemoryType { maximum: Some(1 << 16), shared: true, ..memory });
+    }
 
     let (mut module, mut types) = (Module::new(), TypeSection::new());
     writer.linker.types.list.iter().for_each(|ty| types.ty().func_type(ty));
     module.section(&types).section(&imports).section(&functions);
-    writer.environment(&mut module, start, stack_size, memory_size);
+    writer.environment(&mut module, start, stack_size, (!is_hosted).then_some(memory));
     let code_start = module.section(&code).len() - code.byte_len();
     spans.iter_mut().for_each(|entry| entry.0 += code_start);
     let (mut name_section, mut globals) = (NameSection::new(), NameMap::new());
@@ -93,6 +104,9 @@ pub(super) fn module(linker: Linker, start: Option<Entity>) -> Result<Linked, Di
     name_section.functions(&names);
     name_section.globals(&globals);
     module.section(&data).section(&name_section);
+    if is_hosted {
+        module.section(&CustomSection { name: "terrace.pages".into(), data: (pages as u32).to_le_bytes()[..].into() });
+    }
     Ok(Linked { bytes: module.finish(), spans })
 }
 
@@ -272,9 +286,9 @@ impl Writer<'_> {
         Some(())
     }
 
-    /// The sections between the functions' types and their code.
-    fn environment(&self, module: &mut Module, start: Option<Entity>, stack_size: u64, memory_size: u64) {
-        let (slots, pages) = (self.table.len() as u64 + 1, memory_size.div_ceil(PAGE_SIZE));
+    /// The sections between the functions' types and their code. There is no `memory` if it is imported.
+    fn environment(&self, module: &mut Module, start: Option<Entity>, stack_size: u64, memory: Option<MemoryType>) {
+        let slots = self.table.len() as u64 + 1;
         let table = TableType {
             element_type: RefType::FUNCREF,
             table64: false,
@@ -282,12 +296,15 @@ impl Writer<'_> {
             maximum: Some(slots),
             shared: false,
         };
-        let memory = MemoryType { minimum: pages, maximum: None, memory64: false, shared: false, page_size_log2: None };
         let stack_pointer = GlobalType { val_type: ValType::I32, mutable: true, shared: false };
-        module.section(TableSection::new().table(table)).section(MemorySection::new().memory(memory));
+        module.section(TableSection::new().table(table));
+        memory.inspect(|&own| _ = module.section(MemorySection::new().memory(own)));
         module.section(GlobalSection::new().global(stack_pointer, &ConstExpr::i32_const(stack_size as i32)));
         let mut exports = ExportSection::new();
         exports.export("memory", ExportKind::Memory, 0);
+        if memory.is_none() {
+            exports.export("table", ExportKind::Table, 0).export("stack", ExportKind::Global, STACK_POINTER_GLOBAL);
+        }
         if let Some(Entity::Function(start)) = start {
             exports.export("_start", ExportKind::Func, self.indices[start]);
         }

@@ -44,7 +44,7 @@ impl App {
         self.output.report(Tone::Busy, "Compiling…");
         let (program, build) = (Rc::new(self.project().program.clone()), self.build);
         let job = match purpose {
-            Purpose::Run => program.job(Goal::Executable, Target::Wasm32Wasi),
+            Purpose::Run => program.job(Goal::Hosted, Target::Wasm32Wasi),
             Purpose::Download(Product::Executable) => program.job(Goal::Executable, program.target),
             Purpose::Download(Product::Object) => program.job(Goal::Object, program.target),
         };
@@ -150,7 +150,8 @@ impl App {
             let errors: String = errors.map(|(_, text)| text.as_str()).collect();
             self.late_problems.extend(errors.lines().rev().find_map(|line| launch::run_time_error(line, &program)));
         }
-        let time = duration(ending.milliseconds);
+        let time =
+            duration(ending.milliseconds) + &ending.kernels.as_ref().map(ToString::to_string).unwrap_or_default();
         match ending.status {
             Some(0) => self.output.report(Tone::Good, format!("Finished in {time}")),
             Some(status) => self.output.report(Tone::Bad, format!("Exited with status {status} after {time}")),

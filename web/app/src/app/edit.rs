@@ -18,7 +18,7 @@ pub enum Edit {
     Language(Language),
     /// Switches the file at this index to the other source form of Fortran.
     SourceForm(usize, Language),
-    Optimize(bool),
+    Optimize((bool, terrace_stages::Kernels)),
     Checks(bool),
     Target(Target),
     ShowFile(usize),
@@ -61,7 +61,7 @@ impl App {
                 _ => set_language(project, project.open, language),
             },
             Edit::SourceForm(file, language) => set_language(project, file, language),
-            Edit::Optimize(optimize) => project.program.optimize = optimize,
+            Edit::Optimize(level) => (project.program.optimize, project.program.kernels) = level,
             Edit::Checks(checks) => {
                 project.program.checks = Some(checks).filter(|&checks| checks == project.program.optimize)
             }

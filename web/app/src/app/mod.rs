@@ -198,7 +198,11 @@ impl App {
 
     fn check(&mut self, context: &Context<Self>) {
         if !std::mem::replace(&mut self.is_checking, true) {
-            let job = self.settled.job(Goal::Check, self.settled.target);
+            // Only for Wasm do the remarks say which loops run on WebGPU.
+            let is_for_gpu = self.settled.kernels == terrace_stages::Kernels::WebGpu;
+            let job = self
+                .settled
+                .job(Goal::Check, if is_for_gpu { terrace_stages::Target::Wasm32Wasi } else { self.settled.target });
             context.link().send_future(async move {
                 let answer = glue::compile(&job).await;
                 Message::Checked(job.program, answer)

@@ -4,14 +4,19 @@ use super::controls::{Icon, checkbox, choice, icon, icon_button};
 use crate::app::{Activity, App, Edit, Message, Purpose};
 use crate::download::{Product, target_title};
 use crate::drafts::{self, Draft};
-use terrace_stages::Target;
+use terrace_stages::{Kernels, Target};
 use wasm_bindgen::JsValue;
 use yew::html::Scope;
 use yew::prelude::*;
 
 pub fn header(app: &App, link: &Scope<App>) -> Html {
     let program = &app.project().program;
-    let levels = [(false, "O0", "-O0"), (true, "O2", "-O2")];
+    let levels = [
+        ((false, Kernels::Serial), "O0", "-O0"),
+        ((true, Kernels::Serial), "O2", "-O2"),
+        ((true, Kernels::Threads), "parallel", "Parallel"),
+        ((true, Kernels::WebGpu), "webgpu", "WebGPU"),
+    ];
     let targets = Target::ALL.map(|target| (target, target.name(), target.name()));
     let build = |purpose| link.callback(move |_| Message::Build(purpose));
     let platform = target_title(program.target);
@@ -24,7 +29,7 @@ pub fn header(app: &App, link: &Scope<App>) -> Html {
                 <button disabled={matches!(app.activity, Activity::Idle)} onclick={link.callback(|_| Message::Stop)}>{ icon(Icon::Stop) }{ "Stop" }</button>
             </div>
             <div class="group options">
-                { choice("Optimisation", levels.to_vec(), program.optimize, link.callback(Edit::Optimize)) }
+                { choice("Optimisation", levels.to_vec(), (program.optimize, program.kernels), link.callback(Edit::Optimize)) }
                 { checkbox("Checks", "Check bounds, pointers and more as the program runs", program.has_checks(), link.callback(Edit::Checks)) }
                 { choice("Target", targets.to_vec(), program.target, link.callback(Edit::Target)) }
             </div>

@@ -34,6 +34,7 @@ pub fn description(view: View) -> &'static str {
         View::Stage(Stage::Jl) => "Julia in SSA form, before any types are known",
         View::Stage(Stage::Julia) => "The program as Julia again, with its parallel loops as kernels",
         View::Stage(Stage::Mlir) => "The form that all the languages share",
+        View::Stage(Stage::Wgsl) => "The kernels that run on WebGPU, as shaders",
         View::Stage(Stage::Kernels) => "With independent loops as functions that threads call",
         View::Stage(Stage::Optimized) => "After the shared passes",
         View::Stage(Stage::LlvmDialect) => "What the back ends start from",
@@ -82,7 +83,7 @@ fn job(&Props { view, ref program, shows_runtime, .. }: &Props, pass: Option<u32
 pub fn Pane(props: &Props) -> Html {
     let &Props { index, view, is_active, is_alone, shows_runtime, ref send, .. } = props;
     // Another level has other passes.
-    let (chosen_pass, level) = (use_state(|| None), props.program.optimize);
+    let (chosen_pass, level) = (use_state(|| None), (props.program.optimize, props.program.kernels));
     let pass = chosen_pass.filter(|&(chosen_at, _)| chosen_at == level).map(|(_, pass)| pass);
     let job = job(props, pass);
     let (reply, retry) = use_reply(Some(job.clone()));

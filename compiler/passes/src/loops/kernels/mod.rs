@@ -11,20 +11,26 @@
 //! ```
 //!
 //! The chunks depend only on the number of trips, so the result does not depend on the number of threads. The other
-//! loop passes run on them in place, where they know the most; [`outline`](super::outline) then makes the kernels.
+//! loop passes run on them in place, where they know the most; [`outline`] then makes the kernels.
+
+pub mod coherence;
+pub mod offload;
+pub mod outline;
+mod wgsl;
 
 use super::dependence::{CARRIED, Dependences, Order};
 use super::induction::{Carried, Counted};
 use super::nest::Nest;
 use super::plan::{WAITS, op_cost};
 use super::reduction::Reduction;
-use super::{Obstacle, count_unsigned, counted_loops, enclosing_loop, inner_loops, ops_in};
-use crate::Env;
+use super::{Obstacle, counted_loops, enclosing_loop, inner_loops, ops_in};
+
 use crate::analysis::alias::Aliases;
 use crate::opt::canonicalize::folded;
 use crate::opt::duplicate::copy_op;
+use crate::{Env, Outcome, Support};
 use rustc_hash::FxHashMap;
-use terrace_dialects::{Build, Inspect, IntPredicate, arith, key};
+use terrace_dialects::{Build, Inspect, IntPredicate, arith, key, llvm};
 use terrace_ir::*;
 
 const MAX_CHUNKS: i64 = 32;
@@ -34,12 +40,24 @@ const GRAIN: i64 = 16;
 const LIKELY_TRIPS: i64 = 64;
 
 pub fn run(env: &Env, b: &mut Builder) {
+    find(env, b, None);
+}
+
+/// Likewise, and offers each kernel to the GPU first, if that could run it.
+pub fn run_with_gpu(env: &Env, module: &mut Module) -> Outcome {
+    Support::edit(env.ctx, module, |b, support| {
+        find(env, b, Some(support));
+        Ok(())
+    })
+}
+
+fn find(env: &Env, b: &mut Builder, mut gpu: Option<&mut Support>) {
     explain_uncounted(env, b);
     let mut work: Vec<Op> = counted_loops(b).into_iter().filter(|&op| enclosing_loop(b, op).is_none()).collect();
     let Some(aliases) = (!work.is_empty()).then(|| Aliases::new(b)) else { return };
     while let Some(op) = work.pop() {
         let span = b.span(op);
-        match divide(env, b, &aliases, op) {
+        match divide(env, b, &aliases, op, gpu.as_deref_mut()) {
             Ok(is_tested) => env.remarks.kernel(span, is_tested),
             Err(obstacle) => {
                 env.remarks.serial(span, obstacle);
@@ -70,7 +88,7 @@ fn explain_uncounted(env: &Env, b: &Builder) {
 }
 
 /// Gives whether the chunks run only if a test of overlap passes.
-fn divide(env: &Env, b: &mut Builder, aliases: &Aliases, op: Op) -> Result<bool, Obstacle> {
+fn divide(env: &Env, b: &mut Builder, aliases: &Aliases, op: Op, gpu: Option<&mut Support>) -> Result<bool, Obstacle> {
     let nest = Nest::new(b, aliases, op)?;
     let counted = &nest.counted;
     let mut totals = Vec::new();
@@ -112,7 +130,16 @@ fn divide(env: &Env, b: &mut Builder, aliases: &Aliases, op: Op) -> Result<bool,
 
     let (condition, types) = (b.result(test), b.types(b.results(op)));
     let choice = b.begin_if(condition, &types);
-    let results = build_chunks(b, counted, &reductions, &totals);
+    let chunks = Chunks::new(b, counted, &reductions, &totals);
+    let offer = gpu.map(|support| offload::offer(b, support, &nest, &chunks));
+    offer.inspect(|offer| env.remarks.device(b.span(op), offer.err()));
+    let declined = offer.and_then(Result::ok).map(|is_taken| {
+        let is_declined = b.not(is_taken);
+        b.begin_if(is_declined, &[])
+    });
+    chunks.build_loop(b, chunks.size, chunks.count);
+    declined.into_iter().for_each(|declined| b.leave(declined, &[]));
+    let results = chunks.build_results(b);
     b.begin_else(choice, &results);
     let serial = copy_op(b, op, &mut FxHashMap::default());
     let (serial, chosen): (Values, Values) = (b.results(serial).collect(), b.results(choice).collect());
@@ -143,67 +170,97 @@ fn divide_up(b: &mut Builder, count: Value, by: Value) -> Value {
     b.binary_imm(arith::ADDI, whole, 1)
 }
 
-/// Gives the loop's results. `reductions` has none for an induction variable, and `totals` their values.
-fn build_chunks(b: &mut Builder, counted: &Counted, reductions: &[Option<Reduction>], totals: &[Value]) -> Values {
-    let (zero, one, most, span) = (b.size(0), b.size(1), b.size(MAX_CHUNKS), b.span);
-    let even = divide_up(b, counted.trips, most);
-    let (above, is_long) =
-        (b.binary_imm(arith::ADDI, even, GRAIN - 1), b.cmpi_imm(IntPredicate::Uge, counted.trips, 2 * GRAIN));
-    let rounded = b.binary_imm(arith::ANDI, above, -GRAIN);
-    let size = b.select(is_long, rounded, even);
-    let chunks = divide_up(b, counted.trips, size);
-    let reduced = counted.carried.iter().zip(reductions).enumerate();
-    let reduced: Vec<(usize, &Reduction, Value)> = reduced
-        .filter_map(|(index, (carried, reduction))| {
-            let parts = b.ctx.array_type(MAX_CHUNKS as u64, b.ty(carried.arg));
-            Some((index, reduction.as_ref()?, b.alloca(parts, 1)))
-        })
-        .collect();
+/// A loop, cut up.
+struct Chunks<'a> {
+    counted: &'a Counted,
+    /// None for an induction variable.
+    reductions: &'a [Option<Reduction>],
+    /// The values that hold their running totals.
+    totals: &'a [Value],
+    size: Value,
+    count: Value,
+    /// For each reduction: its place among the carried values, and an array for what each chunk makes of it.
+    parts: Vec<(usize, &'a Reduction, Value)>,
+}
 
-    let kernel = b.begin_for(zero, chunks, one, &[]);
-    b.set_attr(kernel, key::KERNEL, Attr::UNIT);
-    let chunk = b.args(b.block())[0];
-    let first = b.binary(arith::MULI, chunk, size);
-    let left = b.binary(arith::SUBI, counted.trips, first);
-    let mut operands = vec![zero, b.binary(arith::MINUI, left, size), one];
-    for (carried, reduction) in counted.carried.iter().zip(reductions) {
-        let start = reduction.as_ref().map(|reduction| reduction.neutral(b, carried.initial));
-        operands.extend(start.or_else(|| carried.build_after(b, first)));
+impl<'a> Chunks<'a> {
+    fn new(b: &mut Builder, counted: &'a Counted, reductions: &'a [Option<Reduction>], totals: &'a [Value]) -> Self {
+        let most = b.size(MAX_CHUNKS);
+        let even = divide_up(b, counted.trips, most);
+        let (above, is_long) =
+            (b.binary_imm(arith::ADDI, even, GRAIN - 1), b.cmpi_imm(IntPredicate::Uge, counted.trips, 2 * GRAIN));
+        let rounded = b.binary_imm(arith::ANDI, above, -GRAIN);
+        let size = b.select(is_long, rounded, even);
+        let count = divide_up(b, counted.trips, size);
+        let parts = counted.carried.iter().zip(reductions).enumerate().filter_map(|(index, (carried, reduction))| {
+            let array = b.ctx.array_type(MAX_CHUNKS as u64, b.ty(carried.arg));
+            Some((index, reduction.as_ref()?, b.alloca(array, 1)))
+        });
+        Chunks { counted, reductions, totals, size, count, parts: parts.collect() }
     }
-    let mut copies = FxHashMap::default();
-    let part = copy_op(b, counted.op, &mut copies);
-    b.set_operands(part, &operands);
-    Counted::new(b, part).start_at(b, first);
-    for total in totals {
-        b.defining_op(copies[total]).into_iter().for_each(|step| allow_reordering(b, step));
-    }
-    b.after(part);
-    for &(index, _, parts) in &reduced {
-        let value = b.results(part).nth(index).expect("the loop carries it");
-        let slot = b.index(parts, b.ty(value), chunk);
-        b.store(value, slot);
-    }
-    b.leave(kernel, &[]);
 
-    let initial: Values = reduced.iter().map(|&(index, ..)| counted.carried[index].initial).collect();
-    b.span = terrace_source::Span::NONE;
-    let sum = b.begin_for(zero, chunks, one, &initial);
-    count_unsigned(b, sum);
-    let args = Values::from(b.args(b.block()));
-    let combine = |(&(_, reduction, parts), &total): (&(usize, &Reduction, Value), &Value)| {
-        let slot = b.index(parts, b.ty(total), args[0]);
-        let part = b.load(b.ty(total), slot);
-        reduction.combine(b, total, part)
+    fn build_loop(&self, b: &mut Builder, size: Value, count: Value) -> Op {
+        let (counted, zero, one) = (self.counted, b.size(0), b.size(1));
+        let kernel = b.begin_for(zero, count, one, &[]);
+        b.set_attr(kernel, key::KERNEL, Attr::UNIT);
+        let chunk = b.args(b.block())[0];
+        let first = b.binary(arith::MULI, chunk, size);
+        let left = b.binary(arith::SUBI, counted.trips, first);
+        let mut operands = vec![zero, b.binary(arith::MINUI, left, size), one];
+        for (carried, reduction) in counted.carried.iter().zip(self.reductions) {
+            let start = reduction.as_ref().map(|reduction| reduction.neutral(b, carried.initial));
+            operands.extend(start.or_else(|| carried.build_after(b, first)));
+        }
+        let mut copies = FxHashMap::default();
+        let part = copy_op(b, counted.op, &mut copies);
+        b.set_operands(part, &operands);
+        Counted::new(b, part).start_at(b, first);
+        for total in self.totals {
+            b.defining_op(copies[total]).into_iter().for_each(|step| allow_reordering(b, step));
+        }
+        b.after(part);
+        for &(index, _, parts) in &self.parts {
+            let value = b.results(part).nth(index).expect("the loop carries it");
+            let slot = b.index(parts, b.ty(value), chunk);
+            b.store(value, slot);
+        }
+        b.leave(kernel, &[]);
+        kernel
+    }
+
+    /// The loop's results, once all chunks are done.
+    fn build_results(&self, b: &mut Builder) -> Values {
+        let (counted, zero, one) = (self.counted, b.size(0), b.size(1));
+        let initial: Values = self.parts.iter().map(|&(index, ..)| counted.carried[index].initial).collect();
+        // This loop is none of the source's, and gets no remark.
+        let span = std::mem::replace(&mut b.span, terrace_source::Span::NONE);
+        let sum = b.begin_for(zero, self.count, one, &initial);
+        let args = Values::from(b.args(b.block()));
+        let combine = |(&(_, reduction, parts), &total): (&(usize, &Reduction, Value), &Value)| {
+            let slot = b.index(parts, b.ty(total), args[0]);
+            let part = b.load(b.ty(total), slot);
+            reduction.combine(b, total, part)
+        };
+        let totals: Values = self.parts.iter().zip(&args[1..]).map(combine).collect();
+        b.leave(sum, &totals);
+        b.span = span;
+        let mut totals = b.results(sum);
+        counted
+            .carried
+            .iter()
+            .filter_map(|carried| carried.build_after(b, counted.trips).or_else(|| totals.next()))
+            .collect()
+    }
+}
+
+/// What the loop `op` uses from outside it: constants and the addresses of globals, and other values.
+fn free_values(b: &Builder, op: Op) -> (Vec<Value>, Vec<Value>) {
+    let (counted, mut seen) = (Counted::new(b, op), EntitySet::new());
+    let used = ops_in(b, op).into_iter().flat_map(|inner| b.operands(inner)).map(|&value| b.resolve(value));
+    let is_fixed = |&value: &Value| {
+        b.defining_op(value).is_some_and(|made| b.has(made, Traits::CONSTANT) || b.opcode(made) == llvm::ADDRESSOF)
     };
-    let totals: Values = reduced.iter().zip(&args[1..]).map(combine).collect();
-    b.leave(sum, &totals);
-    b.span = span;
-    let mut totals = b.results(sum);
-    counted
-        .carried
-        .iter()
-        .filter_map(|carried| carried.build_after(b, counted.trips).or_else(|| totals.next()))
-        .collect()
+    used.filter(|&value| !counted.holds(b, value) && seen.insert(value)).partition(is_fixed)
 }
 
 /// A total that starts afresh in each chunk may wrap where the whole did not, and its order is given up anyway.

@@ -1,31 +1,33 @@
 //! Makes the body of each loop over chunks a function, whose parameters are its free values and the chunk. The
 //! runtime's threads call it through a second function, which takes those values from a struct.
 
-use super::ops_in;
+use super::free_values;
 use crate::{Env, Outcome, Support};
-use terrace_dialects::{Build, Function, Inspect, Linkage, key, llvm};
+use terrace_dialects::{Build, Function, Inspect, Linkage, key};
 use terrace_ir::*;
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
+    outline_all(env, module, "_terrace_run_chunks")
+}
+
+/// For the page, which has the threads that a WASI command cannot start.
+pub fn run_hosted(env: &Env, module: &mut Module) -> Outcome {
+    outline_all(env, module, "_terrace_run_hosted_chunks")
+}
+
+fn outline_all(env: &Env, module: &mut Module, runner: &str) -> Outcome {
     Support::edit(env.ctx, module, |b, support| {
         let kernels: Vec<Op> = b.all_ops().into_iter().filter(|&op| b.flag(op, key::KERNEL)).collect();
         for (number, op) in kernels.into_iter().enumerate() {
             let name = format!("{}.kernel.{number}", b.name(b.ctx).map_or("", |name| b.ctx.name(name)));
-            outline(b, support, op, &name);
+            outline(b, support, op, &name, runner);
         }
         Ok(())
     })
 }
 
-fn outline(b: &mut Builder, support: &mut Support, op: Op, name: &str) {
-    let (ctx, counted) = (b.ctx, super::induction::Counted::new(b, op));
-    let mut seen = EntitySet::new();
-    let used = ops_in(b, op).into_iter().flat_map(|inner| b.operands(inner)).map(|&value| b.resolve(value));
-    let is_fixed = |&value: &Value| {
-        b.defining_op(value).is_some_and(|made| b.has(made, Traits::CONSTANT) || b.opcode(made) == llvm::ADDRESSOF)
-    };
-    let (fixed, free): (Vec<Value>, Vec<Value>) =
-        used.filter(|&value| !counted.holds(b, value) && seen.insert(value)).partition(is_fixed);
+fn outline(b: &mut Builder, support: &mut Support, op: Op, name: &str, runner: &str) {
+    let (ctx, (fixed, free)) = (b.ctx, free_values(b, op));
     let (types, span) = (b.types(&free), b.span(op));
 
     let (symbol, ty) = (ctx.symbol(name), ctx.function_type(&[&types[..], &[ctx.intptr()]].concat(), &[]));
@@ -38,7 +40,7 @@ fn outline(b: &mut Builder, support: &mut Support, op: Op, name: &str) {
     for (value, made) in fixed.into_iter().filter_map(|value| Some((value, b.defining_op(value)?))) {
         map[value] = Some(kernel.value(b.opcode(made), &[], b.ty(value), b.attrs(made)));
     }
-    let body = kernel.copy_blocks(b, &[counted.block], &mut map)[0];
+    let body = kernel.copy_blocks(b, &[b.loop_body(op)], &mut map)[0];
     let jump = kernel.br(body, &params[free.len()..]);
     crate::opt::simplify_cfg::absorb_successor(&mut kernel, jump);
     let end = kernel.last_op(kernel.block()).expect("the loop yields");
@@ -67,6 +69,6 @@ fn outline(b: &mut Builder, support: &mut Support, op: Op, name: &str) {
         b.store(value, address);
     }
     let task = b.function_address(task_name, task_type);
-    support.call(b, "_terrace_run_chunks", &[task, context, counted.trips], &[], &[]);
+    support.call(b, runner, &[task, context, b.operand(op, 1)], &[], &[]);
     b.erase(op);
 }
