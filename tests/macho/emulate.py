@@ -234,6 +234,9 @@ class LibSystem:
     def call_ftruncate(self, descriptor, size, *_):
         os.ftruncate(signed(descriptor, 32), size)
 
+    def call_getpid(self, *_):
+        return os.getpid()
+
     def call_isatty(self, descriptor, *_):
         return int(os.isatty(signed(descriptor, 32)))
 
