@@ -1,8 +1,9 @@
-//! What commands cost: user and system CPU time, and peak memory. A figure is the median of five runs.
+//! What commands cost: CPU time, elapsed time and peak memory. A figure is the median of five runs.
 
 use crate::tools::{Outcome, command};
 use std::io::Read;
 use std::process::Stdio;
+use std::time::Instant;
 
 const ROUNDS: usize = 5;
 
@@ -15,14 +16,16 @@ pub fn words(line: &str) -> Vec<String> {
 
 #[derive(Clone, Default)]
 pub struct Cost {
+    /// User and system CPU time.
     pub milliseconds: f64,
+    pub elapsed: f64,
     pub megabytes: f64,
     pub printed: Vec<u8>,
 }
 
 /// Runs `steps` in `folder`. Upstream's `main` for MLIR leaves any exit status, so only builds have theirs checked.
 pub fn measure(steps: &Steps, folder: &str) -> Outcome<Cost> {
-    let mut cost = Cost::default();
+    let (mut cost, start) = (Cost::default(), Instant::now());
     for step in steps {
         let is_build = step.iter().any(|word| word == "-o");
         let mut child = command(&step[0])?.args(&step[1..]).current_dir(folder).stdout(Stdio::piped()).spawn()?;
@@ -35,7 +38,7 @@ pub fn measure(steps: &Steps, folder: &str) -> Outcome<Cost> {
         cost.milliseconds += times[0] + times[1];
         cost.megabytes = cost.megabytes.max(usage.ru_maxrss as f64 / 1024.0);
     }
-    Ok(cost)
+    Ok(Cost { elapsed: start.elapsed().as_secs_f64() * 1e3, ..cost })
 }
 
 /// The tasks take turns.
@@ -47,7 +50,9 @@ pub fn medians<const N: usize>(tasks: [&Steps; N], folder: &str) -> Outcome<[Cos
         }
     }
     Ok(costs.map(|mut costs| {
+        costs.sort_by(|first, second| first.elapsed.total_cmp(&second.elapsed));
+        let elapsed = costs[ROUNDS / 2].elapsed;
         costs.sort_by(|first, second| first.milliseconds.total_cmp(&second.milliseconds));
-        costs.swap_remove(ROUNDS / 2)
+        Cost { elapsed, ..costs.swap_remove(ROUNDS / 2) }
     }))
 }

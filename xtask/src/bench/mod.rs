@@ -1,6 +1,7 @@
 //! Times Terrace beside its peers, in one run, and prints the tables of `docs/performance.md`.
 
 mod compile;
+mod kernels;
 mod lift;
 mod measure;
 mod run;
@@ -21,11 +22,12 @@ pub fn bench(names: &[String]) -> Outcome {
     std::fs::create_dir_all(WORK)?;
     let is_named = |name: &str| names.is_empty() || names.iter().any(|given| given == name);
     type Table = fn() -> Outcome;
-    let tables: [(&str, Table); 6] = [
+    let tables: [(&str, Table); 7] = [
         ("compile", compile::times),
         ("scaling", compile::scaling),
         ("browser", compile::in_browser),
         ("size", compile::sizes),
+        ("kernels", kernels::times),
         ("self-hosting", lift::self_hosting),
         ("lifting", lift::times),
     ];

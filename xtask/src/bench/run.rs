@@ -3,17 +3,32 @@
 #[path = "../../../compiler/cli/tests/common/libraries.rs"]
 mod libraries;
 
-use super::measure::{Steps, measure, medians, words};
+use super::measure::{Cost, Steps, measure, medians, words};
 use super::{WASM, WORK, goal_cell, heading, ours, peer, row};
 use crate::tools::{Outcome, command, output};
 use std::fs;
 use std::path::{Path, absolute};
 
-struct Program {
-    name: String,
+pub struct Program {
+    pub name: String,
     /// Its files and macros.
-    arguments: String,
+    pub arguments: String,
     expected: Vec<u8>,
+}
+
+impl Program {
+    fn read(path: &Path, more: &str) -> Outcome<Program> {
+        let name = path.file_name().unwrap_or_default().display().to_string();
+        let arguments = format!("{} {more}", path.display());
+        Ok(Program { name, arguments, expected: fs::read(path.with_extension("expected"))? })
+    }
+
+    pub fn check(&self, runs: &[Cost]) -> Outcome {
+        if runs.iter().any(|run| run.printed != self.expected) {
+            return Err(format!("a build of {} prints the wrong output", self.name).into());
+        }
+        Ok(())
+    }
 }
 
 /// One table: a language, and how it is built.
@@ -71,30 +86,27 @@ fn ratio(race: &Race, program: &Program) -> Outcome<f64> {
         vec![if race.ours.contains(WASM) { node.map(String::from).into() } else { words(&format!("./{file}")) }]
     };
     let costs = medians([&launch("ours"), &launch("peer")], WORK)?;
-    if costs.iter().any(|cost| cost.printed != program.expected) {
-        return Err(format!("a build of {} prints the wrong output", program.name).into());
-    }
+    program.check(&costs)?;
     let times = costs.map(|cost| cost.milliseconds);
     let goal = race.goal_of_each.map(|goal| if TWICE_AS_FAST.contains(&&*program.name) { 0.5 } else { goal });
     row(&program.name, name, times, "ms", goal);
     Ok(times[0] / times[1])
 }
 
-/// Those of `benches/run`, then those of `benches/libraries` with their libraries.
-fn programs() -> Outcome<Vec<Program>> {
-    let read = |path: &Path, more: &str| {
-        let name = path.file_name().unwrap_or_default().display().to_string();
-        let arguments = format!("{} {more}", path.display());
-        Outcome::Ok(Program { name, arguments, expected: fs::read(path.with_extension("expected"))? })
-    };
+pub fn own_programs() -> Outcome<Vec<Program>> {
     let mut paths = fs::read_dir("benches/run")?.map(|entry| Ok(entry?.path())).collect::<Outcome<Vec<_>>>()?;
     paths.retain(|path| path.extension().is_some_and(|extension| extension != "expected"));
     paths.sort();
-    let mut programs = paths.iter().map(|path| read(path, "")).collect::<Outcome<Vec<_>>>()?;
+    paths.iter().map(|path| Program::read(path, "")).collect()
+}
+
+/// Those of `benches/run`, then those of `benches/libraries` with their libraries.
+fn programs() -> Outcome<Vec<Program>> {
+    let mut programs = own_programs()?;
     output(command("cargo")?.args(libraries::vendoring(".")))?;
     for library in &libraries::LIBRARIES {
         let driver = format!("benches/libraries/{}.c", library.name);
-        programs.push(read(Path::new(&driver), &library.arguments(".").join(" "))?);
+        programs.push(Program::read(Path::new(&driver), &library.arguments(".").join(" "))?);
     }
     Ok(programs)
 }
