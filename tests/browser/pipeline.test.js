@@ -76,6 +76,7 @@ for (const { language, file, stages, text } of PROGRAMS) {
         await site.page.getByRole("checkbox", { name: "Runtime" }).check();
         await site.page.getByRole("tabpanel").getByText("(type (;0;)").waitFor();
       }
+      if (stage === "clif") await site.page.getByRole("checkbox", { name: "Runtime" }).uncheck();
       const shown = (await site.stage(stage)).split("\n").slice(0, 20);
       const printed = terrace(folder, "emit", stage, file, "--target", target).split("\n").slice(0, 20);
       assert.deepEqual(shown, printed, stage);

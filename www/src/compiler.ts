@@ -37,6 +37,18 @@ interface Session {
 export const [BINDINGS, CORE] = ["compiler/core.js", "compiler/core_bg.wasm"];
 export const partFile = (part: string): string => `compiler/${part}.wasm`;
 
+const LANGUAGE_PARTS: Record<string, string[]> = {
+  c: ["c"],
+  tinyc: ["c"],
+  fortran: ["fortran"],
+  "fortran-fixed": ["fortran"],
+  mlir: ["mlir"],
+  bril: ["bril"],
+  julia: ["julia"],
+  wat: ["wat", "wasm"],
+  wasm: ["wasm"],
+};
+
 export class Compiler {
   readonly #site: Site;
   readonly #fetched = new Map<string, Promise<unknown>>();
@@ -112,7 +124,7 @@ function likelyFiles({ files, target, optimize, goal }: Request): string[] {
   const name = typeof goal === "string" ? goal : (goal.Stage ?? goal.WholeStage ?? "");
   const links = /^(Executable|Hosted|Object|Layout|Overview|wasm.*|wat|clif|asm)$/u.test(name);
   const cpu = target.split("-")[0];
-  const parts = files.flatMap(({ language }) => (language ? [language.replace(/^tiny|-fixed$/u, "")] : []));
+  const parts = files.flatMap(({ language }) => LANGUAGE_PARTS[language ?? ""] ?? []);
   if (optimize) parts.push("optimizer");
   if (links && cpu !== "wasm32") parts.push("native");
   const runtime = links ? [`runtime/libc-${cpu}.o`, `runtime/language-${cpu}.o`] : [];

@@ -15,7 +15,8 @@ export const remarks = StateField.define({
       const { from } = newDoc.lineAt(at);
       lines.set(from, (lines.get(from) ?? new Set<string>()).add(message));
     }
-    const marks = [...lines].map(([from, messages]) => Decoration.line({ attributes: { "data-remark": [...messages].join("; ") } }).range(from));
+    const mark = (messages: string[]): Decoration => Decoration.line({ attributes: { "data-remark": messages.join("; "), title: messages.join("\n") } });
+    const marks = [...lines].map(([from, messages]) => mark([...messages]).range(from));
     return Decoration.set(marks, true);
   },
   provide: (field) => EditorView.decorations.from(field),

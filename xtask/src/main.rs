@@ -40,13 +40,25 @@ fn test() -> Outcome {
     tools::install_system_packages(tools::FOR_TESTS)?;
     tools::install_python_packages("lief, unicorn", &["--requirement", "tests/macho/requirements.txt"])?;
     run(command("cargo")?.args(["fmt", "--all", "--check"]))?;
+    web::lint()?;
+    // Most of the site's build is one thread of link-time optimisation, so the rest goes on beside it.
+    let mut site = web::builder()?.spawn()?;
+    let tested = lint_and_test_rust();
+    let built = site.wait()?;
+    tested?;
+    if !built.success() {
+        return Err("the site could not be built".into());
+    }
+    // These compare the page with target/debug/terrace, which the Rust tests have built.
+    run(command("npm")?.args(["test", "--silent"]))
+}
+
+fn lint_and_test_rust() -> Outcome {
     run(command("cargo")?.args(["clippy", "--workspace", "--all-targets", "--all-features", "--", "-D", "warnings"]))?;
     // The host's run sees only one of the runtime's system layers.
     for target in tools::RUST_TARGETS {
         let lint = ["clippy", "--package", "terrace-libc", "--target", target, "--", "-D", "warnings"];
         run(command("cargo")?.args(lint))?;
     }
-    web::lint()?;
-    run(command("cargo")?.args(["test", "--workspace", "--no-fail-fast"]))?;
-    web::test()
+    run(command("cargo")?.args(["test", "--workspace", "--no-fail-fast"]))
 }

@@ -1,8 +1,9 @@
-//! The page: installing its tools, then serving, linting or testing it.
+//! The page: installing its tools, then serving, linting or building it.
 //!
 //! A tool of the right version on the `PATH` is used as it is; any other is built into `target/tools`.
 
 use crate::tools::{Outcome, TOOLS, command, install_system_packages, is_installed, output, run};
+use std::process::Command;
 use std::{env, fs};
 
 const TRUNK_VERSION: &str = "0.21.14";
@@ -19,20 +20,15 @@ pub fn lint() -> Outcome {
     run(command("npm")?.args(["run", "--silent", "lint"]))
 }
 
-/// Builds the site and runs the browser tests, which compare it with `target/debug/terrace`.
-pub fn test() -> Outcome {
-    build()?;
-    run(command("cargo")?.arg("build"))?;
-    run(command("npm")?.args(["test", "--silent"]))
-}
-
-/// Builds the site, and makes sure that there is a browser to open it in.
-pub fn build() -> Outcome {
+/// The command that builds the site. It first makes sure that there is a browser to open it in.
+pub fn builder() -> Outcome<Command> {
     install_build_tools()?;
     if env::var_os("CHROMIUM").is_none() && !BROWSERS.into_iter().any(is_installed) {
         install_system_packages(&[("chromium", "chromium")])?;
     }
-    run(command("trunk")?.args(["build", "--release"]))
+    let mut trunk = command("trunk")?;
+    trunk.args(["build", "--release"]);
+    Ok(trunk)
 }
 
 fn install_build_tools() -> Outcome {

@@ -9,6 +9,7 @@ use terrace_passes::pipeline::{MEM2REG, TO_LLVM};
 
 /// For `wasm32-wasi`, a module is only validated, and assembled if it is text.
 pub(crate) fn compile(session: &mut Session, input: &Input) -> Step<Product> {
+    session.is_lifting = true;
     let module = match input.language {
         Language::Mlir => return resume_text(session, input),
         Language::Wat => terrace_lift::assemble(&session.sources.add(&input.name, &input.text))?,
@@ -56,12 +57,12 @@ fn resume(session: &mut Session, mut module: Module, is_text: bool) -> Step<Prod
     require_command(session, &module)?;
     if module.items.iter().any(|item| item.opcode(item.root()).dialect() == wasmstack::ID) {
         session.show_module(Stage::WasmStack, &mut module)?;
-        module = terrace_lift::to_wasmssa(ctx, &module)?;
+        module = terrace_lift::to_wasmssa(ctx, module)?;
         verify(&module)?;
         session.done("to-wasmssa")?;
     }
     session.show_module(Stage::WasmSsa, &mut module)?;
-    module = terrace_lift::lower(ctx, &module, &session.options.folders)?;
+    module = terrace_lift::lower(ctx, module, &session.options.folders)?;
     verify(&module)?;
     session.done("lower")?;
     session.run_passes(&[MEM2REG, TO_LLVM], &mut module)?;

@@ -9,6 +9,7 @@ pub(crate) fn compile(session: &mut Session, module: LlvmModule) -> Step<Product
     let (ctx, runtime) = (session.ctx, session.host.runtime(session.options.target.cpu()));
     let options = terrace_native::Options {
         optimize: session.options.level != Level::O0,
+        simplify: session.is_lifting,
         output: if session.goal == Goal::Object { Output::Object } else { Output::Executable },
         cpu: session.options.cpu.as_deref(),
     };

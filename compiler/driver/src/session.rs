@@ -38,6 +38,8 @@ pub(crate) struct Session<'a> {
     pub user_dialects: Option<&'a terrace_mlir::UserDialects>,
     pub sources: SourceMap,
     pub diagnostics: Diagnostics,
+    /// Whether the input is WebAssembly.
+    pub is_lifting: bool,
     remarks: Remarks,
 }
 
@@ -68,8 +70,17 @@ impl Session<'_> {
         pipeline: impl FnOnce(&mut Session) -> Step<Product>,
     ) -> Compilation {
         let remarks = Remarks::new(options.remarks);
-        let mut session =
-            Session { ctx, options, goal, host, remarks, sources, user_dialects, diagnostics: Diagnostics::default() };
+        let mut session = Session {
+            ctx,
+            options,
+            goal,
+            host,
+            remarks,
+            sources,
+            user_dialects,
+            diagnostics: Diagnostics::default(),
+            is_lifting: false,
+        };
         let product = match pipeline(&mut session) {
             Ok(product) => Some(product),
             Err(Stop::Shown(listing)) => Some(Product::Text(listing)),

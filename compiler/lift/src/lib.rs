@@ -19,7 +19,7 @@ pub use text::{assemble, print};
 
 use rustc_hash::FxHashMap;
 use terrace_dialects::Inspect;
-use terrace_ir::{Body, Context, Module, Op, Opcode, Symbol};
+use terrace_ir::{Body, Builder, Context, Module, Op, Opcode, Symbol};
 use terrace_source::{Diagnostic, Span};
 
 type Lifted<T = ()> = Result<T, Diagnostic>;
@@ -30,6 +30,16 @@ pub struct Binary {
     pub bytes: Vec<u8>,
     /// If it was text: for each function with a body, the place of its header and then of each instruction.
     pub spans: Vec<Vec<Span>>,
+}
+
+/// Takes the code out of a module, so that each function can be freed once it has been converted. Its op stays, empty.
+fn take_code(ctx: &Context, module: &mut Module) -> Vec<Body> {
+    let take = |item: &mut Body| {
+        let root = item.root();
+        let header = Builder::new(ctx, item.opcode(root), item.span(root), item.attrs(root)).finish();
+        std::mem::replace(item, header)
+    };
+    module.items.iter_mut().filter(|item| !item.top_blocks().is_empty()).map(take).collect()
 }
 
 /// The top-level ops of a module, by name.
@@ -63,10 +73,6 @@ fn each<Item: Send, Output: Send>(
     work: impl Fn(Item) -> Lifted<Output> + Sync + Send,
 ) -> Lifted<Vec<Output>> {
     terrace_passes::parallel::map(items, size, || (), |(), item| work(item)).into_iter().collect()
-}
-
-fn op_count(module: &Module) -> usize {
-    module.items.iter().map(Body::op_count).sum()
 }
 
 fn fail<T>(span: Span, message: impl Into<String>) -> Lifted<T> {

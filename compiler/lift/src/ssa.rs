@@ -15,7 +15,7 @@
 //! The input may have been written by hand, so the types on its stack are checked again.
 
 use crate::instructions::{Numeric, implied_result, service, type_of};
-use crate::{Items, Lifted, each, fail, op_count};
+use crate::{Items, Lifted, each, fail, take_code};
 use terrace_dialects::wasmstack::{self as stack, Shape};
 use terrace_dialects::{Inspect, key, wasmssa as ssa};
 use terrace_ir::print::{op_name, type_text};
@@ -47,9 +47,13 @@ struct Converter<'a, 'c> {
     epoch: u32,
 }
 
-pub fn to_wasmssa(ctx: &Context, module: &Module) -> Lifted<Module> {
-    let items = Items::new(ctx, module);
-    let converted = each(module.items.iter().collect(), op_count(module), |source| item(&items, source))?;
+pub fn to_wasmssa(ctx: &Context, mut module: Module) -> Lifted<Module> {
+    let has_code: Vec<bool> = module.items.iter().map(|item| !item.top_blocks().is_empty()).collect();
+    let (size, code) = (module.op_count(), take_code(ctx, &mut module));
+    let items = Items::new(ctx, &module);
+    let others = module.items.iter().zip(has_code).filter(|(_, has_code)| !has_code);
+    let mut converted = others.map(|(source, _)| item(&items, source)).collect::<Lifted<Vec<_>>>()?;
+    converted.extend(each(code, size, |source| item(&items, &source))?);
     Ok(Module { items: converted, ..Module::default() })
 }
 

@@ -53,7 +53,7 @@ fn cranelift_isa(cpu: Cpu, options: Options) -> Result<OwnedTargetIsa, Diagnosti
     for (name, value) in [
         // Cranelift's optimiser puts a block's loads first and its arithmetic last, which spills, and it would add a
         // third to the time of a compile. Our own passes and `translate` do what else it does.
-        ("opt_level", "none"),
+        ("opt_level", if options.simplify { "speed" } else { "none" }),
         ("enable_verifier", switch(cfg!(debug_assertions))),
         ("is_pic", switch(options.output == Output::Object)),
         ("use_colocated_libcalls", "true"),

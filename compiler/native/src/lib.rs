@@ -20,6 +20,8 @@ use terrace_source::{Diagnostic, Span};
 pub struct Options<'a> {
     /// Spend time on better code.
     pub optimize: bool,
+    /// Run Cranelift's own optimiser, for code that has been through none of our passes.
+    pub simplify: bool,
     pub output: Output,
     /// The oldest CPU to run on, if not the default.
     pub cpu: Option<&'a str>,

@@ -59,6 +59,9 @@ impl View {
     /// Itself, or in place of a stage that the program lacks, the next that it has.
     pub fn among(self, stages: &[Stage]) -> View {
         let View::Stage(wanted) = self else { return self };
+        if stages.contains(&wanted) {
+            return self;
+        }
         View::Stage(stages.iter().copied().find(|&stage| stage >= wanted).unwrap_or(wanted))
     }
 }
@@ -66,13 +69,7 @@ impl View {
 impl Project {
     pub fn new(file: File) -> Project {
         Project {
-            program: Program {
-                files: vec![file],
-                optimize: false,
-                kernels: Default::default(),
-                checks: None,
-                target: download::visitors_target(),
-            },
+            program: Program::new(vec![file], download::visitors_target()),
             open: 0,
             arguments: AttrValue::default(),
             input: AttrValue::default(),
@@ -84,7 +81,9 @@ impl Project {
 
     /// Other files, with the same options and layout.
     pub fn with_files(&self, files: Vec<File>) -> Project {
-        let (program, none) = (Program { files, ..self.program.clone() }, AttrValue::default());
+        let none = AttrValue::default();
+        let program =
+            Program { files, pipeline: none.clone(), entry: None, grants_folder: false, ..self.program.clone() };
         Project { program, open: 0, arguments: none.clone(), input: none, ..self.clone() }
     }
 

@@ -1,5 +1,5 @@
 //! Version 1 of the JSON in share links and drafts, as docs/page.md gives it. What users have stored must open in
-//! every later release, so these records change only together with a new version and a migration.
+//! every later release, so these records gain only optional fields; any other change needs a new version and a migration.
 
 use crate::program::{File, Program};
 use crate::project::{Project, Split, View};
@@ -7,6 +7,7 @@ use js_sys::JSON;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use terrace_stages::{Kernels, Target};
+use terrace_web_protocol::Entry;
 
 pub const VERSION: u32 = 1;
 
@@ -25,6 +26,11 @@ pub struct StoredProject {
     views: Vec<String>,
     runtime: bool,
     splits: [u8; 3],
+    #[serde(default)]
+    pipeline: String,
+    entry: Option<Entry>,
+    #[serde(default)]
+    grants_folder: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,6 +75,9 @@ impl StoredProject {
             views: project.views.iter().map(|view| view.name().to_owned()).collect(),
             runtime: project.shows_runtime,
             splits: project.splits,
+            pipeline: project.program.pipeline.to_string(),
+            entry: project.program.entry.clone(),
+            grants_folder: project.program.grants_folder,
         }
     }
 
@@ -90,6 +99,9 @@ impl StoredProject {
                 .map_or(Some(Kernels::Serial), |name| Kernels::from_name(&name))?,
             checks: self.checks,
             target: Target::from_name(&self.target)?,
+            pipeline: self.pipeline.into(),
+            entry: self.entry,
+            grants_folder: self.grants_folder,
         };
         Some(Project {
             program,

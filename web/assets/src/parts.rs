@@ -2,8 +2,7 @@
 //!
 //! A part holds the functions whose Rust paths start with one of its patterns, and all the code and data that only
 //! they reach. In a pattern, `*` stands for any text. No choice here can break the compiler, since a call into an
-//! absent part fetches it; a poor one only costs a needless fetch. Each language has a part of its own name, which
-//! `www/src/compiler.ts` fetches ahead.
+//! absent part fetches it; a poor one only costs a needless fetch. `www/src/compiler.ts` fetches the likely ones ahead.
 
 pub struct Part {
     pub name: &'static str,
@@ -21,6 +20,7 @@ pub const PARTS: &[Part] = &[
         patterns: &[
             "terrace_mlir::",
             "terrace_driver::mlir::",
+            "terrace_web_worker::mlir::",
             "terrace_ir::parse::",
             "terrace_ir::verify::",
             "terrace_dialects::*parse",

@@ -12,6 +12,18 @@ pub struct Request {
     /// Where loops run when optimising, if not serially.
     pub kernels: Option<String>,
     pub goal: Goal,
+    /// The passes for MLIR input, as `terrace opt` takes them.
+    pub pipeline: String,
+    pub entry: Option<Entry>,
+    /// Those that a lifted module may use.
+    pub folders: Vec<String>,
+}
+
+/// The MLIR function to run in place of `main`, with the text of each argument.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub name: String,
+    pub arguments: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -38,8 +50,10 @@ pub enum Goal {
     Passes(Option<u32>),
     Graphs,
     Layout,
-    /// The `help` for every op. It reads no file.
+    /// The `help` for every op that these files' languages and dialects have.
     Help,
+    /// The `outline` of the MLIR files.
+    Outline,
     Executable,
     /// The same for the page's own runner, which lends threads and a GPU to its kernels.
     Hosted,
@@ -56,11 +70,29 @@ pub struct Response {
     pub passes: Vec<Pass>,
     pub graphs: Vec<Graph>,
     pub layout: Option<Layout>,
+    pub outline: Option<Outline>,
     /// Each op's name and help.
     pub help: Vec<(String, String)>,
     #[serde(with = "serde_bytes")]
     pub bytes: Option<Vec<u8>>,
     pub milliseconds: f64,
+}
+
+/// What the user may choose from for MLIR input.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    /// The flags of a `// RUN:` line, without those that name the `missing_passes`.
+    pub run_line: Option<String>,
+    pub missing_passes: Vec<String>,
+    pub functions: Vec<Signature>,
+    /// The name and help of each that a pipeline may have.
+    pub passes: Vec<(String, String)>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Signature {
+    pub name: String,
+    pub params: Vec<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,6 @@
 //! The driver behind wasm-bindgen. `www/src/compiler.worker.ts` loads it, and passes it requests.
 
+mod mlir;
 mod places;
 mod tour;
 
@@ -75,6 +76,10 @@ fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() 
         checks: request.checks,
         remarks: request.goal == Asked::Check,
         runtime_asm: matches!(request.goal, Asked::WholeStage(_)),
+        pipeline: request.pipeline.clone(),
+        entry: request.entry.as_ref().map(|entry| entry.name.clone()),
+        entry_arguments: request.entry.as_ref().map_or(Vec::new(), |entry| entry.arguments.clone()),
+        folders: request.folders.clone(),
         ..Options::new(Target::from_name(&request.target)?)
     };
     let sources = request.files.iter().filter_map(|file| Some((file, file.language.as_ref()?)));
@@ -89,6 +94,9 @@ fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() 
         Asked::Graphs => Goal::Graphs,
         Asked::Executable | Asked::Hosted | Asked::Layout => Goal::Executable,
         Asked::Object => Goal::Object,
+        Asked::Outline => {
+            return Some(Response { outline: Some(mlir::outline(&inputs)), ..Response::default() });
+        }
         Asked::Help => {
             let help =
                 terrace_driver::op_help(&inputs).into_iter().map(|(name, help)| (name.into(), help.into())).collect();
@@ -97,12 +105,17 @@ fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() 
     };
     let page =
         Page { files: &request.files, read_asset, runtime: OnceCell::new(), tour: Tour::new(&request.goal, clock) };
-    let compilation = terrace_driver::compile(&inputs, &options, goal, &page);
+    let compilation = match &inputs[..] {
+        [only] if only.language == Language::Mlir => mlir::compile(only, &options, goal, &page),
+        _ => terrace_driver::compile(&inputs, &options, goal, &page),
+    };
     let places = Places { sources: &compilation.sources, files: &request.files };
     let mut response = page.tour.finish(&places);
     response.problems = compilation.diagnostics.iter().map(|diagnostic| places.problem(diagnostic)).collect();
     match (compilation.product, &request.goal) {
-        (Some(Product::Text(listing)), Asked::Stage(_)) if goal == Goal::Stage(Stage::Wat) => {
+        (Some(Product::Text(listing)), Asked::Stage(_))
+            if goal == Goal::Stage(Stage::Wat) && !inputs.iter().any(Input::is_lifted) =>
+        {
             response.listing = Some(places.listing(without_runtime(&listing)))
         }
         (Some(Product::Text(listing)), _) => response.listing = Some(places.listing(listing)),

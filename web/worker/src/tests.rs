@@ -11,7 +11,17 @@ fn ask(text: &str, target: &str, goal: Goal) -> Response {
     ];
     let runtime = terrace_runtime::objects(target.split('-').next().unwrap());
     respond(
-        &Request { files, target: target.into(), optimize: false, checks: None, kernels: None, goal },
+        &Request {
+            files,
+            target: target.into(),
+            optimize: false,
+            checks: None,
+            kernels: None,
+            goal,
+            pipeline: String::new(),
+            entry: None,
+            folders: Vec::new(),
+        },
         &|name| runtime[usize::from(name.contains("language"))].to_vec(),
         || 0.0,
     )

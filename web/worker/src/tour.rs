@@ -54,18 +54,14 @@ impl Tour {
             }
             (Goal::Passes(wanted), Sight::Pass(name)) => {
                 let after = text().unwrap_or_default();
-                if let Some(pass) = PASSES.iter().find(|pass| Some(pass.name) == name) {
+                if let Some(name) = name {
                     let changed = after.text != state.before.text;
                     if wanted
                         .map_or(changed && state.diff.is_none(), |index| index as usize == state.response.passes.len())
                     {
                         state.diff = Some(diff(&state.before, &after));
                     }
-                    state.response.passes.push(Pass {
-                        name: pass.name.to_owned(),
-                        help: pass.help.to_owned(),
-                        changed,
-                    });
+                    state.response.passes.push(Pass { name: name.to_owned(), help: help(name).to_owned(), changed });
                 }
                 state.before = after;
             }
@@ -79,6 +75,13 @@ impl Tour {
         let State { response, diff, .. } = self.state.into_inner();
         Response { listing: diff.map(|diff| places.listing(diff)), ..response }
     }
+}
+
+/// MLIR's own passes come last, since they lie in a part of the compiler that other languages never load.
+fn help(pass: &str) -> &'static str {
+    let common = PASSES.iter().find(|known| known.name == pass).map(|known| known.help);
+    let of_mlir = || terrace_driver::known_passes().into_iter().find(|known| known.0 == pass).map(|known| known.2);
+    common.or_else(of_mlir).unwrap_or_default()
 }
 
 fn diff(before: &Listing, after: &Listing) -> Listing {

@@ -5,12 +5,13 @@ import { node } from "../platform.js";
 import { Process } from "../program.js";
 import type { Site } from "../thread.js";
 
-export type Language = "fortran" | "fortran-fixed" | "c" | "tinyc" | "mlir";
+export type Language = "fortran" | "fortran-fixed" | "c" | "tinyc" | "mlir" | "dialect" | "bril" | "julia" | "wat" | "wasm";
 export type Target = "wasm32-wasi" | "x86_64-linux" | "aarch64-linux" | "aarch64-macos" | "x86_64-macos";
-export type Stage = "preprocessed" | "ast" | "asr" | "mlir" | "wgsl" | "kernels" | "optimized" | "llvm-dialect" | "llvm-ir" | "wasmssa" | "wasmstack" | "wat" | "clif" | "asm";
+export type Stage = "preprocessed" | "ast" | "asr" | "bril" | "bril-text" | "bril-json" | "jl" | "julia" | "mlir" | "wgsl" | "kernels" | "optimized" | "llvm-dialect" | "llvm-ir" | "wasmssa" | "wasmstack" | "wat" | "clif" | "asm";
 
 export interface Source {
-  text: string;
+  /** Bytes only for the language `wasm`. */
+  text: string | Uint8Array;
   /** Leave it out for a file that is only there to be included. */
   language?: Language;
   /** As messages and includes name it. */
@@ -25,6 +26,12 @@ export interface Options {
   kernels?: "serial" | "threads" | "webgpu";
   /** Whether to check bounds, null use and division at run time. By default, only when not optimising. */
   checks?: boolean;
+  /** The passes to run first on MLIR, as `mlir-opt` takes them. */
+  pipeline?: string;
+  /** The MLIR function to run in place of `main`, with the text of each argument. Its results are printed. */
+  entry?: { name: string; arguments: string[] };
+  /** Those that a lifted module may use, as for `--dir`. */
+  folders?: string[];
 }
 
 export interface RunOptions extends Omit<Options, "target"> {
@@ -52,7 +59,7 @@ export interface RunResult {
   problems: Problem[];
 }
 
-const EXTENSIONS: Record<Language, string> = { fortran: "f90", "fortran-fixed": "f", c: "c", tinyc: "tc", mlir: "mlir" };
+const EXTENSIONS: Record<Language, string> = { fortran: "f90", "fortran-fixed": "f", c: "c", tinyc: "tc", mlir: "mlir", dialect: "dialect", bril: "bril", julia: "jl", wat: "wat", wasm: "wasm" };
 let assets: string = import.meta.url;
 
 const site: Site = {
@@ -125,9 +132,11 @@ interface Response {
 }
 
 async function ask(sources: Source[], options: Options, goal: string | { Stage: Stage }): Promise<{ bytes: Response["bytes"]; text: string | undefined; problems: Problem[] }> {
-  const { target = "wasm32-wasi", kernels = "serial", checks } = options;
+  const { target = "wasm32-wasi", kernels = "serial", checks, pipeline = "", entry, folders = [] } = options;
   const optimize = options.optimize || kernels !== "serial";
-  const files = sources.map(({ text, language, name }, index) => ({ text, language, name: name ?? `main${index || ""}.${language ? EXTENSIONS[language] : "h"}` }));
-  const { bytes, listing, problems } = (await compiler.ask({ files, target, optimize, checks, kernels, goal })) as Response;
+  const characters = (text: Source["text"]): string => (typeof text === "string" ? text : Array.from(text, (byte) => String.fromCharCode(byte)).join(""));
+  const files = sources.map(({ text, language, name }, index) => ({ text: characters(text), language, name: name ?? `main${index || ""}.${language ? EXTENSIONS[language] : "h"}` }));
+  const request = { files, target, optimize, checks, kernels, goal, pipeline, entry, folders };
+  const { bytes, listing, problems } = (await compiler.ask(request)) as Response;
   return { bytes, text: listing?.text, problems: problems.map(({ is_error, message, rendered, place }) => ({ isError: is_error, message, rendered, place })) };
 }

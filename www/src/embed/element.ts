@@ -14,6 +14,9 @@ export const LANGUAGES = new Map<string, Language>([
   ["c", "c"],
   ["tinyc", "tinyc"],
   ["mlir", "mlir"],
+  ["bril", "bril"],
+  ["julia", "julia"],
+  ["wat", "wat"],
 ]);
 
 const TYPING_PAUSE_MILLISECONDS = 300;
@@ -67,12 +70,12 @@ export class Playground extends HTMLElement {
     this.#running?.abort();
   }
 
-  #source(): Source {
+  #source(): Source & { text: string } {
     return { text: this.code, language: LANGUAGES.get(this.getAttribute("lang")?.toLowerCase() ?? "") };
   }
 
   #options(): Options {
-    return { optimize: this.hasAttribute("optimize") };
+    return { optimize: this.hasAttribute("optimize"), pipeline: this.getAttribute("pipeline") ?? "" };
   }
 
   #changed(): void {

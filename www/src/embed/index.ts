@@ -4,13 +4,15 @@ import { LANGUAGES, Playground } from "./element";
 
 /** Code blocks as Markdown and Sphinx write them. */
 const BLOCKS = 'pre > code[class*="language-"], div[class*="highlight-"] pre';
+/** A block in one of these is seldom a whole program that Terrace runs. */
+const NOT_UPGRADED = ["bril", "julia", "wat"];
 /** No program holds this character, so it can mark the lines that mdBook hides. */
 const HIDDEN = "\u{1}";
 
 function upgrade(block: Element, script: Element): void {
   const holder = block.closest('div[class*="highlight-"]') ?? block.parentElement ?? block;
   const language = /(?:language|highlight)-([\w-]+)/u.exec(`${block.className} ${holder.className}`)?.[1]?.toLowerCase() ?? "";
-  if (!LANGUAGES.has(language) || block.closest("terrace-playground, .no-terrace")) return;
+  if (!LANGUAGES.has(language) || NOT_UPGRADED.includes(language) || block.closest("terrace-playground, .no-terrace")) return;
   for (const decoration of block.querySelectorAll(".linenos")) decoration.remove();
   for (const line of block.querySelectorAll(".boring")) line.replaceWith(line.textContent.replace(/^(?=.)/gmu, HIDDEN));
   const demo = document.createElement("terrace-playground");
@@ -36,7 +38,7 @@ if (!customElements.get("terrace-playground")) {
 if (document.body.hasAttribute("data-terrace-frame")) {
   const [demo, fields] = [document.createElement("terrace-playground"), new URLSearchParams(location.hash.slice(1) || location.search)];
   for (const [name, value] of fields) {
-    if (["lang", "stages", "optimize", "theme", "stdin", "hidden-prefix"].includes(name)) demo.setAttribute(name, value);
+    if (["lang", "stages", "optimize", "pipeline", "theme", "stdin", "hidden-prefix"].includes(name)) demo.setAttribute(name, value);
   }
   demo.textContent = fields.get("code");
   document.body.append(demo);

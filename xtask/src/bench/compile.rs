@@ -62,7 +62,7 @@ pub fn scaling() -> Outcome {
 
 /// The page's time is elapsed time, since a browser tells no other.
 pub fn in_browser() -> Outcome {
-    crate::web::build()?;
+    crate::tools::run(&mut crate::web::builder()?)?;
     heading("`many` to Wasm in Chromium, warm");
     for (lines, language) in SIZES.into_iter().flat_map(|lines| LANGUAGES.map(|language| (lines, language))) {
         let source = generate(language, "many", lines)?;

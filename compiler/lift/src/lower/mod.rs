@@ -12,7 +12,7 @@ mod numbers;
 mod vectors;
 
 use crate::instructions::Numerics;
-use crate::{Items, Lifted, each, fail, op_count};
+use crate::{Items, Lifted, each, fail, take_code};
 use rustc_hash::{FxHashMap, FxHashSet};
 use terrace_dialects::{Function, Inspect, key, wasmssa as op};
 use terrace_ir::print::op_name;
@@ -35,7 +35,9 @@ struct Lowering<'c> {
 }
 
 /// `folders` are those that the program may use, each `HOST` or `HOST::GUEST`.
-pub fn lower(ctx: &Context, module: &Module, folders: &[String]) -> Lifted<Module> {
+pub fn lower(ctx: &Context, mut module: Module, folders: &[String]) -> Lifted<Module> {
+    let (size, code) = (module.op_count(), take_code(ctx, &mut module));
+    let module = &module;
     let mut lowering = Lowering {
         ctx,
         items: Items::new(ctx, module),
@@ -45,21 +47,18 @@ pub fn lower(ctx: &Context, module: &Module, folders: &[String]) -> Lifted<Modul
     };
     module.items.iter().try_for_each(|item| lowering.declare(item))?;
     let (mut items, mut declarations) = (Vec::new(), Declarations::new());
-    let definitions = module.items.iter().filter(|item| !item.top_blocks().is_empty());
-    let functions = each(definitions.collect(), op_count(module), |source| function::lower(&lowering, source))?;
+    let functions = each(code, size, |source| function::lower(&lowering, &source))?;
     for (body, used) in functions.into_iter().chain(instance::main(&lowering, module, folders)?) {
         items.push(body);
         declarations.extend(used);
     }
     for item in &module.items {
         match item.opcode(item.root()) {
-            op::FUNC if item.top_blocks().is_empty() => {
-                declarations.push((lowering.symbol(item), item.function_type(ctx)))
-            }
+            op::FUNC => declarations.push((lowering.symbol(item), item.function_type(ctx))),
             _ => items.extend(instance::statics(&lowering, item, folders)?),
         }
     }
-    let mut seen = FxHashSet::default();
+    let mut seen: FxHashSet<Symbol> = items.iter().filter_map(|item| item.name(ctx)).collect();
     declarations.retain(|&(name, _)| seen.insert(name));
     items.extend(declarations.into_iter().map(|(name, ty)| Function::new(ctx, name, ty, Span::NONE).declare()));
     Ok(Module { items, ..Module::default() })
@@ -72,7 +71,7 @@ impl Lowering<'_> {
         let Some(name) = item.name(ctx).filter(|_| kinds.contains(&item.opcode(root))) else {
             return fail(item.span(root), format!("'{}' cannot stand in a lifted module", op_name(ctx, item, root)));
         };
-        let symbol = match item.symbol_attr(ctx, root, key::IMPORT_NAME).filter(|_| item.top_blocks().is_empty()) {
+        let symbol = match item.symbol_attr(ctx, root, key::IMPORT_NAME) {
             Some(import) => format!("_terrace_wasi_{}", ctx.name(import)),
             None => format!("wasm.{}", ctx.name(name)),
         };

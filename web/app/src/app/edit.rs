@@ -7,6 +7,7 @@ use crate::glue::NamedBytes;
 use crate::program::{File, Program};
 use crate::project::{Project, Split, View};
 use terrace_stages::{Language, Stage, Target};
+use terrace_web_protocol::Entry;
 use yew::AttrValue;
 
 pub const LARGEST_FILE: u32 = 16 << 20;
@@ -21,6 +22,9 @@ pub enum Edit {
     Optimize((bool, terrace_stages::Kernels)),
     Checks(bool),
     Target(Target),
+    Pipeline(AttrValue),
+    Entry(Option<Entry>),
+    GrantFolder(bool),
     ShowFile(usize),
     NewFile,
     AddFiles(Vec<NamedBytes>),
@@ -45,6 +49,8 @@ impl App {
             Edit::Text(_)
                 | Edit::Arguments(_)
                 | Edit::Input(_)
+                | Edit::Pipeline(_)
+                | Edit::Entry(_)
                 | Edit::NewFile
                 | Edit::AddFiles(_)
                 | Edit::RenameFile(_)
@@ -66,9 +72,13 @@ impl App {
                 project.program.checks = Some(checks).filter(|&checks| checks == project.program.optimize)
             }
             Edit::Target(target) => project.program.target = target,
+            Edit::Pipeline(pipeline) => project.program.pipeline = pipeline,
+            Edit::Entry(entry) => project.program.entry = entry,
+            Edit::GrantFolder(grants) => project.program.grants_folder = grants,
             Edit::ShowFile(index) => project.open = index.min(project.program.files.len() - 1),
             Edit::NewFile => {
-                let extension = project.file().language().map_or("txt", |language| language.extensions()[0]);
+                let language = project.file().language().filter(|&language| language != Language::Wasm);
+                let extension = language.map_or("txt", |language| language.extensions()[0]);
                 let name = project.free_name("new", extension, None);
                 self.add_file(File::source(name, ""));
             }
@@ -125,7 +135,7 @@ impl App {
         self.open(Draft::new(before.project.with_files(files)));
         if !is_replaceable(&before.project) {
             let reason =
-                if before.saved.is_some() { "Your work is kept under Drafts." } else { "An example was opened." };
+                if before.saved.is_some() { "Your work is kept under Drafts." } else { "Another program was opened." };
             self.notice = Some(Notice::Left(reason, Box::new(before)));
         }
     }
@@ -142,7 +152,8 @@ impl App {
                 Some(bytes) => {
                     let file = File::opened(name, &bytes);
                     let project = self.project();
-                    if file.language().is_some() && is_replaceable(project) {
+                    let is_whole_program = matches!(file.language(), Some(Language::Wasm | Language::Wat));
+                    if is_whole_program || file.language().is_some() && is_replaceable(project) {
                         let files = project.program.files.iter().filter(|file| file.language().is_none());
                         self.open_files([file].into_iter().chain(files.cloned()).collect());
                     } else {

@@ -7,7 +7,7 @@ pub use build::{Activity, News, Purpose};
 pub use edit::Edit;
 
 use crate::drafts::Draft;
-use crate::glue::{self, Answer};
+use crate::glue;
 use crate::output::{Output, Stream};
 use crate::program::Program;
 use crate::project::Project;
@@ -15,6 +15,7 @@ use crate::startup::{self, Opening};
 use crate::view;
 use gloo_timers::callback::Timeout;
 use std::rc::Rc;
+use terrace_stages::{Kernels, Language, Target};
 use terrace_web_protocol::{Goal, Problem};
 use yew::{AttrValue, Component, Context, Html};
 
@@ -65,7 +66,7 @@ pub enum Message {
     Activate(usize),
     Settle,
     Rest,
-    Checked(Rc<Program>, Result<Answer, String>),
+    Checked(Rc<Program>, Vec<Problem>),
     Build(Purpose),
     /// A line for the program to read, or the end of its input.
     Answer(Option<String>),
@@ -121,13 +122,13 @@ impl Component for App {
             Message::Activate(pane) => return std::mem::replace(&mut self.active, pane) != pane,
             Message::Settle => self.settle(context),
             Message::Rest => self.rested = Some(self.settled.clone()),
-            Message::Checked(program, answer) => {
+            Message::Checked(program, problems) => {
                 self.is_checking = false;
                 if program != self.settled {
                     self.check(context);
                 } else if program.files == self.project().program.files {
                     // If the compiler itself failed, the panes say so.
-                    self.problems = answer.map(|answer| answer.response.problems).unwrap_or_default();
+                    self.problems = problems;
                 }
             }
             Message::Build(purpose) => self.start_build(context, purpose),
@@ -161,7 +162,8 @@ impl App {
 
     /// Makes an edit, saves it, and brings the stages up to date.
     fn change(&mut self, context: &Context<Self>, edit: Edit) {
-        let (before, is_typing) = (self.project().program.clone(), matches!(edit, Edit::Text(_)));
+        let (before, is_typing) =
+            (self.project().program.clone(), matches!(edit, Edit::Text(_) | Edit::Pipeline(_) | Edit::Entry(_)));
         self.notice.take_if(|notice| {
             matches!(notice, Notice::Link { .. }) || matches!(notice, Notice::Warning(text) if text == UNSAVED)
         });
@@ -198,14 +200,13 @@ impl App {
 
     fn check(&mut self, context: &Context<Self>) {
         if !std::mem::replace(&mut self.is_checking, true) {
-            // Only for Wasm do the remarks say which loops run on WebGPU.
-            let is_for_gpu = self.settled.kernels == terrace_stages::Kernels::WebGpu;
-            let job = self
-                .settled
-                .job(Goal::Check, if is_for_gpu { terrace_stages::Target::Wasm32Wasi } else { self.settled.target });
+            // Only for Wasm do the remarks say which loops run on WebGPU. A binary module has all its faults before it
+            // is lifted, and may be large.
+            let is_for_wasm = self.settled.kernels == Kernels::WebGpu || self.settled.has(Language::Wasm);
+            let job = self.settled.job(Goal::Check, if is_for_wasm { Target::Wasm32Wasi } else { self.settled.target });
             context.link().send_future(async move {
                 let answer = glue::compile(&job).await;
-                Message::Checked(job.program, answer)
+                Message::Checked(job.program, answer.map(|answer| answer.response.problems).unwrap_or_default())
             });
         }
     }

@@ -10,6 +10,7 @@ mod header;
 mod layout;
 mod pane;
 mod plot;
+mod settings;
 mod source;
 mod strip;
 mod written;

@@ -73,8 +73,8 @@ fn job(&Props { view, ref program, shows_runtime, .. }: &Props, pass: Option<u32
             let target = program.target_for(stage);
             program.job(goal, target)
         }
-        View::Passes => program.job(Goal::Passes(pass), program.target),
-        View::Graph => program.job(Goal::Graphs, program.target),
+        View::Passes => program.job(Goal::Passes(pass), program.target_for(Stage::LlvmDialect)),
+        View::Graph => program.job(Goal::Graphs, program.target_for(Stage::LlvmDialect)),
         View::Layout => program.job(Goal::Layout, program.target),
     }
 }
@@ -87,7 +87,7 @@ pub fn Pane(props: &Props) -> Html {
     let pass = chosen_pass.filter(|&(chosen_at, _)| chosen_at == level).map(|(_, pass)| pass);
     let job = job(props, pass);
     let (reply, retry) = use_reply(Some(job.clone()));
-    let (help, _) = use_reply(reply.as_ref().map(|_| Job::help()));
+    let (help, _) = use_reply(reply.as_ref().map(|_| Job::help(&props.program)));
     let is_new = reply.is_none();
     // While the next answer is made, the last one of the same kind stays.
     let reply = reply.filter(|reply| {
@@ -127,7 +127,7 @@ pub fn Pane(props: &Props) -> Html {
                 <h2>{ title(view) }</h2>
                 <span class="about" title={description(view)}>{ description(view) }</span>
                 <span class="detail">{ job.target.name() }</span>
-                if matches!(view, View::Stage(Stage::Wat | Stage::Asm)) {
+                if view == View::Stage(Stage::Asm) || view == View::Stage(Stage::Wat) && !props.program.is_lifted() {
                     { checkbox("Runtime", "Show the runtime's code too", shows_runtime, send.reform(|shows| Edit::Runtime(shows).into())) }
                 }
                 if matches!(view, View::Stage(stage) if stage.is_ir()) {

@@ -32,9 +32,9 @@ fn language_title(language: Language) -> &'static str {
 pub fn pane(app: &App, link: &Scope<App>) -> Html {
     let (project, send) = (app.project(), link.callback(Message::Edit));
     let language = project.file().language();
-    let languages = Language::ALL.map(|language| (Some(language), language.name(), language_title(language)));
-    let languages =
-        languages.into_iter().chain(language.is_none().then_some((None, "data", "Header or data"))).collect();
+    let languages = Language::ALL.into_iter().filter(|&offered| offered != Language::Wasm || language == Some(offered));
+    let languages = languages.map(|language| (Some(language), language.name(), language_title(language)));
+    let languages = languages.chain(language.is_none().then_some((None, "data", "Header or data"))).collect();
     let late = app.late_problems.iter().filter(|problem| !app.problems.contains(problem));
     let (remarks, faults): (Vec<&Problem>, Vec<&Problem>) = late.chain(&app.problems).partition(|it| it.is_remark);
     let problems: Vec<Problem> = faults.into_iter().chain(remarks).take(MOST_PROBLEMS).cloned().collect();
@@ -46,6 +46,7 @@ pub fn pane(app: &App, link: &Scope<App>) -> Html {
                 { gallery(&project.file().text, link) }
             </div>
             <Files names={names.clone()} open={project.open} send={&send} />
+            { super::settings::settings(&project.program, &app.settled, &send) }
             <Editing edition={app.edition} index={project.open} file={project.file().clone()} {names} {problems} {send} />
         </section>
     }
@@ -113,10 +114,14 @@ fn Editing(Props { edition, index, file, names, problems, send }: &Props) -> Htm
     let is_here = |problem: &&Problem| problem.place.is_some_and(|place| place.file as usize == *index);
     let own: Vec<Problem> = problems.iter().filter(is_here).cloned().collect();
     let syntax = file.language().map_or(if file.name.ends_with(".h") { "c" } else { "text" }, Language::name);
+    let (kind, purpose) = match file.language() {
+        Some(_) => ("A WebAssembly module", ". Run it, or choose a native target and download it"),
+        None => ("A binary file", ", which the program can open"),
+    };
     html! {
         <>
             if file.is_binary {
-                <p class="message">{ format!("A binary file of {} bytes, which the program can open.", file.text.chars().count()) }</p>
+                <p class="message">{ format!("{} of {} bytes{}.", kind, file.text.chars().count(), purpose) }</p>
             }
             <div class="editing" hidden={file.is_binary}>
                 <Source edition={*edition} file={*index} text={if file.is_binary { AttrValue::default() } else { file.text.clone() }} {syntax} problems={own}

@@ -7,7 +7,7 @@ use crate::output::duration;
 use crate::program::Program;
 use crate::project::View;
 use std::rc::Rc;
-use terrace_stages::{Stage, Target};
+use terrace_stages::{Language, Stage, Target};
 use terrace_web_protocol::{Goal, StageCost};
 use wasm_bindgen::JsCast;
 use web_sys::HtmlElement;
@@ -29,14 +29,20 @@ pub fn Strip(Props { stages, views, active, program, on_choose }: &Props) -> Htm
     let has_native =
         glue::is_loaded("native") || views.iter().any(|view| matches!(view, View::Stage(Stage::Clif | Stage::Asm)));
     let overview = |stage| {
-        let program = program.as_ref()?;
+        // Printing every stage of a whole binary module could take minutes.
+        let program = program.as_ref().filter(|program| !program.has(Language::Wasm))?;
         let target = program.target_for(stage);
         match has_native || target == Target::Wasm32Wasi {
             true => Some(program.job(Goal::Overview, target)),
-            false => (target == program.target).then(|| program.job(Goal::OverviewToLlvm, target)),
+            false => {
+                (target == program.target || program.is_lifted()).then(|| program.job(Goal::OverviewToLlvm, target))
+            }
         }
     };
-    let (wasm, native) = (use_reply(overview(Stage::Wat)).0, use_reply(overview(Stage::Asm)).0);
+    let (wasm, native) = (
+        use_reply(overview(Stage::Wat).filter(|job| job.target == Target::Wasm32Wasi)).0,
+        use_reply(overview(Stage::Asm)).0,
+    );
     let cost = |stage: Stage| {
         let reply = if program.as_ref()?.target_for(stage) == Target::Wasm32Wasi { &wasm } else { &native };
         reply.as_ref()?.response()?.stages.iter().find(|cost| cost.stage == stage.name())
