@@ -156,12 +156,8 @@ fn parse_global(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
     let ty = parser.colon_type()?;
     state.attrs.push((key::TYPE, ctx.type_attr(ty)));
     if parser.eat("=") {
-        let start = parser.span();
-        let value = if parser.eat("uninitialized") {
-            Attr::UNIT
-        } else {
-            parser.expect("dense").and_then(|()| parser.dense_of(start, |_| Ok(contents(ctx, ty))))?
-        };
+        let value =
+            if parser.eat("uninitialized") { Attr::UNIT } else { parser.dense_of(|_| Ok(contents(ctx, ty)))? };
         state.attrs.push((key::INITIAL_VALUE, value));
     }
     state.attrs.extend(parser.dict()?);

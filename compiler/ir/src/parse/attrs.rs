@@ -45,11 +45,11 @@ impl<'a> Parser<'a> {
             (_, "{") => AttrKind::Dict(self.dict()?.into()),
             _ if self.at_type() => AttrKind::Type(self.ty()?),
             _ if self.eat("unit") => AttrKind::Unit,
-            _ if self.eat("dense") => return self.dense(span),
+            (_, "dense" | "sparse") => return self.dense_of(Self::colon_type),
             _ if self.eat("dense_resource") => return self.dense_resource(span),
             (_, "loc" | "distinct") => return self.verbatim(),
             (_, "array") if self.text[self.token.start..].starts_with("array<f") => return self.verbatim(),
-            (_, "sparse") => return error(span, "sparse elements are not supported: write them as dense ones"),
+
             _ if self.eat("array") => self.within("<>", Self::int_array)?,
             _ if self.eat("affine_map") => AttrKind::AffineMap(self.within("<>", Self::affine_map)?),
             _ if self.eat("affine_set") => self.within("<>", Self::affine_set)?,
@@ -134,13 +134,13 @@ impl<'a> Parser<'a> {
         }
     }
 
-    /// `<[[1, 2], [3, 4]]> : type`, `<7> : type` or `<"0x0700"> : type`.
-    fn dense(&mut self, start: Span) -> Parsed<Attr> {
-        self.dense_of(start, Self::colon_type)
-    }
-
-    /// What follows the word `dense`, where `ty` says how the type is found.
-    pub fn dense_of(&mut self, start: Span, ty: impl FnOnce(&mut Self) -> Parsed<Type>) -> Parsed<Attr> {
+    /// `dense<[[1, 2], [3, 4]]>`, `dense<7>`, `dense<"0x0700">` or `sparse<...>`, where `ty` says how the type is found.
+    pub fn dense_of(&mut self, ty: impl FnOnce(&mut Self) -> Parsed<Type>) -> Parsed<Attr> {
+        let start = self.span();
+        if self.eat("sparse") {
+            return self.sparse(start, ty);
+        }
+        self.expect("dense")?;
         let (mut literals, mut data, mut shape) = (Vec::new(), Vec::new(), Vec::new());
         self.expect("<")?;
         if self.at_kind(TokenKind::Str) {
@@ -170,6 +170,50 @@ impl<'a> Parser<'a> {
             );
         }
         Ok(self.ctx.dense_attr(ty, &data))
+    }
+
+    /// `<[[0, 1], [2, 0]], [5, 6]>`: the places of some elements, and their values. It is kept as dense elements.
+    fn sparse(&mut self, start: Span, ty: impl FnOnce(&mut Self) -> Parsed<Type>) -> Parsed<Attr> {
+        const MAX_BYTES: u64 = 64 << 20;
+        let (mut places, mut literals, mut values) = (Vec::new(), Vec::new(), Vec::new());
+        self.within("<>", |parser| match parser.at(">") {
+            true => Ok(Vec::new()),
+            false => parser
+                .dense_rows(&mut places)
+                .and_then(|_| parser.expect(","))
+                .and_then(|()| parser.dense_rows(&mut literals)),
+        })?;
+        let (ctx, ty) = (self.ctx, ty(self)?);
+        let unfit = || {
+            error(
+                self.span_from(start),
+                "these are not the places and values of elements of this type, of at most 64 MiB",
+            )
+        };
+        let (shape, size) = (ctx.shape(ty), ctx.size_of(ctx.element(ty)) as usize);
+        if !self.holds_elements(ty)
+            || ctx.size_of(ty) > MAX_BYTES
+            || shape.is_empty()
+            || places.len() % shape.len() != 0
+        {
+            return unfit();
+        }
+        for literal in literals {
+            ctx.write_number(&self.number(literal, ctx.part(ctx.element(ty)))?, &mut values);
+        }
+        let mut data = vec![0; ctx.size_of(ty) as usize];
+        for (place, value) in places.chunks(shape.len()).zip(values.chunks_exact(size).cycle()) {
+            let step = |before: u128, (at, &extent): (&Literal, &i64)| {
+                Some(before * extent as u128 + at.magnitude.filter(|&index| index < extent as u128 && !at.negative)?)
+            };
+            let Some(position) = place.iter().zip(shape).try_fold(0, step) else { return unfit() };
+            data[position as usize * size..][..size].copy_from_slice(value);
+        }
+        if [size, places.len() / shape.len() * size].contains(&values.len()) {
+            Ok(ctx.dense_attr(ty, &data))
+        } else {
+            unfit()
+        }
     }
 
     pub(super) fn holds_elements(&self, ty: Type) -> bool {

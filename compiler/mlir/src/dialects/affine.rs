@@ -31,6 +31,8 @@ dialect! { 25 "affine";
         .custom(parse_vector_access, print_vector_access).verify(verify_vector_access), "Writes consecutive elements at affine subscripts.";
     PREFETCH "prefetch" OpDef { results: &[], traits: Traits::empty(), ..memref::LOADING }.attrs(MAP).custom(parse_prefetch, print_prefetch).verify(verify_access),
         "Hints that an element will soon be used.";
+    DMA_START "dma_start" super::dma::DMA, "Starts a copy, at affine subscripts, that runs beside the program.";
+    DMA_WAIT "dma_wait" super::dma::DMA, "Waits for such a copy.";
     DELINEARIZE "delinearize_index" op(&[one("index", INDEX), many("basis", INDEX)], &[many("digits", INDEX)]).with(Traits::PURE)
         .custom(parse_delinearize, print_delinearize).verify(verify_delinearize), "The digits of an index in a mixed basis.";
     LINEARIZE "linearize_index" op(&[many("digits", INDEX), many("basis", INDEX)], &[one("index", INDEX)]).with(Traits::PURE).attrs(&[required(key::STATIC_BASIS, AttrForm::Ints)])

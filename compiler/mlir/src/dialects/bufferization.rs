@@ -7,6 +7,9 @@ use terrace_ir::parse::{Parsed, Parser};
 use terrace_ir::*;
 
 const CONTENTS: Rule = OfT(contents);
+const FLAG: Rule = Rule::Is(Type::I1);
+const DEALLOC_FORMAT: &str =
+    "{?(%memrefs : type(%memrefs)) if (%conditions)?} {?retain (%retained : type(%retained))?} attrs";
 const PROMISES: &[AttrDef] = &[allowed(key::RESTRICT, AttrForm::Flag), allowed(key::WRITABLE, AttrForm::Flag)];
 
 dialect! { 19 "bufferization";
@@ -21,6 +24,8 @@ dialect! { 19 "bufferization";
         .custom(parse_to_memref, |printer, op| printer.formatted(op, "%tensor {?$read_only?} attrs : T")), "A buffer that holds a tensor.";
     MATERIALIZE "materialize_in_destination" op(&[one("source", In(RANKED)), one("destination", In(super::SHAPED))], &[optional("result", In(RANKED))]).attrs(PROMISES)
         .syntax("%source in {?$restrict?} {?$writable?} %destination attrs : functype").verify(verify_materialize), "Copies a tensor into a buffer, or into that of another tensor.";
+    DEALLOC "dealloc" op(&[many("memrefs", In(memref::BUFFER)), many("conditions", FLAG), many("retained", In(memref::BUFFER))], &[many("owned", FLAG)])
+        .custom(parse_dealloc, |printer, op| printer.formatted(op, DEALLOC_FORMAT)).verify(verify_dealloc), "Frees the buffers whose conditions hold, but for those that are retained.";
     CLONE "clone" op(&[one("source", T)], &[one("result", U)]).classes(memref::BUFFER, memref::BUFFER).syntax("%source attrs : T to U")
         .verify(|verifier, op| memref::verify_alike(verifier, verifier.body.operand(op, 0), verifier.body.result(op))), "A new buffer with the same contents.";
 }
@@ -41,6 +46,21 @@ fn parse_to_memref(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
     let buffer = if parser.eat("to") { parser.ty()? } else { first };
     state.results.push(buffer);
     parser.resolve(tensor, contents(parser.ctx, buffer)).map(|tensor| state.operands.push(tensor))
+}
+
+fn parse_dealloc(parser: &mut Parser, state: &mut OpState) -> Parsed<()> {
+    parser.formatted(parser.ctx.def(DEALLOC), DEALLOC_FORMAT, state)?;
+    let sizes = super::integers(parser.ctx, super::state_attr(state, Symbol::SEGMENTS));
+    state.results.resize(sizes[2] as usize, Type::I1);
+    Ok(())
+}
+
+fn verify_dealloc(verifier: &Verifier, op: Op) -> Checked {
+    let [buffers, conditions, retained] = [0, 1, 2].map(|slot| verifier.body.slot(verifier.ctx, op, slot).len());
+    check(
+        buffers == conditions && retained == verifier.body.results(op).len(),
+        "needs a condition for each memref, and a result for each that it retains",
+    )
 }
 
 fn verify_allocation(verifier: &Verifier, op: Op) -> Checked {

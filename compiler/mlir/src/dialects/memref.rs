@@ -51,6 +51,8 @@ dialect! { 22 "memref";
         .attrs(&[required(key::ALIGNMENT, AttrForm::IntOf(Type::I32))]).custom(parse_assumption, |printer, op| printer.formatted(op, ASSUMPTION)), "Promises that a buffer is aligned.";
     PREFETCH "prefetch" op(&[one("memref", T), many("indices", INDEX)], &[]).classes(Class::MEMREF, Class::ANY).custom(parse_prefetch, print_prefetch),
         "Hints that an element will soon be used.";
+    DMA_START "dma_start" super::dma::DMA, "Starts a copy that runs beside the program.";
+    DMA_WAIT "dma_wait" super::dma::DMA, "Waits for such a copy.";
     ATOMIC_RMW "atomic_rmw" OpDef { operands: STORING.operands, ..UPDATE }.attrs(&[required(key::KIND, AttrForm::Enum { words: UPDATES, wrapper: "" })])
         .syntax("$kind %value, %memref[%indices] attrs : (type(%value), T) -> type(results)").verify(verify_update), "Combines an element with a value, and gives what it was.";
     GENERIC_RMW "generic_atomic_rmw" UPDATE.regions(1).syntax("%memref[%indices] : T region attrs").verify(verify_generic_update),

@@ -4,6 +4,7 @@
 pub mod affine;
 pub mod bufferization;
 pub mod complex;
+mod dma;
 pub mod index;
 pub mod linalg;
 pub mod llvm;

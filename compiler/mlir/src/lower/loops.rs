@@ -80,6 +80,7 @@ fn lower_affine(b: &mut Builder, op: Op) -> Lowered {
     let (ctx, opcode) = (b.ctx, b.opcode(op));
     match opcode {
         affine::PREFETCH => erased(),
+        affine::DMA_START | affine::DMA_WAIT => Ok(None),
         affine::PARALLEL => affine_parallel(b, op),
         affine::VECTOR_LOAD | affine::VECTOR_STORE => {
             let ((front, inputs), map) = (affine::access_operands(ctx, b, op), b.map_attr(ctx, op, key::MAP));

@@ -1,19 +1,28 @@
 //! `index`, `ub` and the later `math` ops to `arith`.
 
 use crate::dialects::{index, llvm, math, ub};
-use crate::rewrite::{Lowered, gives, rewrite_all};
+use crate::rewrite::{Lowered, gives, refuse, rewrite_all};
 use crate::shapes::Shapes;
 use terrace_dialects::{Build, FloatPredicate, Inspect, arith, key};
 use terrace_ir::*;
 use terrace_passes::{Env, Outcome};
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
-    rewrite_all(env.ctx, module, |opcode| matches!(opcode.dialect(), index::ID | math::ID | ub::ID), lower)
+    rewrite_all(
+        env.ctx,
+        module,
+        |opcode| matches!(opcode.dialect(), index::ID | math::ID | ub::ID) || opcode == arith::TRUNCF,
+        lower,
+    )
 }
 
 pub fn lower(b: &mut Builder, op: Op) -> Lowered {
     let (operands, ty) = (Values::from(b.operands(op)), b.ty(b.result(op)));
     let opcode = match b.opcode(op) {
+        arith::TRUNCF => match b.remove_attr(op, key::ROUNDING_MODE).and_then(|mode| b.ctx.as_int(mode)) {
+            None | Some(0) => arith::TRUNCF,
+            Some(_) => return refuse(b, op, "can be compiled only where it rounds to the nearest"),
+        },
         index::SIZEOF => return gives(b.idx(64)),
         ub::POISON if b.ctx.is_tensor(ty) || b.ctx.is_memref(ty) => return Ok(None),
         ub::POISON => return gives(b.value(llvm::UNDEF, &[], ty, &[])),

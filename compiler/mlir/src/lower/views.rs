@@ -4,14 +4,14 @@ use crate::dialects::memref::*;
 use crate::dialects::{bufferization, picked, vector};
 use crate::rewrite::{Lowered, erased, gives, refuse, rewrite_all};
 use crate::shapes::{Layout, Shapes};
-use terrace_dialects::{Build, Inspect, arith, builtin, key};
+use terrace_dialects::{Build, Inspect, IntPredicate, arith, builtin, key};
 use terrace_ir::*;
 use terrace_passes::{Env, Outcome};
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
     let is_wanted = |opcode: Opcode| {
         opcode.dialect() == ID && !env.ctx.has(opcode, Traits::TERMINATOR)
-            || matches!(opcode, bufferization::CLONE | vector::TYPE_CAST)
+            || matches!(opcode, bufferization::CLONE | bufferization::DEALLOC | vector::TYPE_CAST)
     };
     rewrite_all(env.ctx, module, is_wanted, lower)
 }
@@ -21,6 +21,8 @@ fn lower(b: &mut Builder, op: Op) -> Lowered {
     let ty = b.results(op).next().map_or(Type::NONE, |result| b.ty(result));
     gives(match opcode {
         PREFETCH => return erased(),
+        DMA_START | DMA_WAIT => return Ok(None),
+        bufferization::DEALLOC => return Ok(Some(free_unless_retained(b, op))),
         ASSUME_ALIGNMENT => return Ok(Some(b.results(op).map(|_| operands[0]).collect())),
         ALLOCA_SCOPE => {
             let body = b.loop_body(op);
@@ -68,6 +70,33 @@ fn lower(b: &mut Builder, op: Op) -> Lowered {
             b.view(ty, &layout)
         }
     })
+}
+
+/// Frees each allocation that is owned, once, unless a retained memref is in it. Gives whether each of those is owned.
+fn free_unless_retained(b: &mut Builder, op: Op) -> Values {
+    let [buffers, conditions, retained] = [0, 1, 2].map(|slot| b.slot(b.ctx, op, slot));
+    let [starts, kept] = [&buffers, &retained]
+        .map(|list| Values::from_iter(list.iter().map(|&buffer| b.value(POINTER, &[buffer], Type::INDEX, &[]))));
+    let any_at = |b: &mut Builder, start: Value, others: &[Value], flags: &[Value]| {
+        others.iter().zip(flags).fold(b.bool(false), |any, (&other, &flag)| {
+            let is_same = b.cmpi(IntPredicate::Eq, start, other);
+            let counts = b.both(is_same, flag);
+            b.binary(arith::ORI, any, counts)
+        })
+    };
+    let always = vec![b.bool(true); kept.len()];
+    for (index, &buffer) in buffers.iter().enumerate() {
+        let is_spared =
+            any_at(b, starts[index], &[&starts[..index], &kept].concat(), &[&conditions[..index], &always].concat());
+        let is_free = b.not(is_spared);
+        let frees = b.both(conditions[index], is_free);
+        let mut free = |b: &mut Builder| {
+            let op = b.op(DEALLOC, &[buffer], &[], &[]);
+            b.results(op).collect()
+        };
+        b.choose(frees, &[], &mut free, &mut |_| Values::new());
+    }
+    kept.iter().map(|&start| any_at(b, start, &starts, &conditions)).collect()
 }
 
 /// The layout of the view `op`, given that of its source.

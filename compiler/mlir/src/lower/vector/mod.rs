@@ -8,13 +8,17 @@ mod memory;
 pub mod split;
 
 use crate::dialects::vector::*;
-use crate::dialects::{integers, llvm, others, picked};
-use crate::rewrite::{Lowered, erased, gives, retype, rewrite, rewrite_all};
+use crate::dialects::{integers, llvm, others, picked, volume};
+use crate::rewrite::{Lowered, erased, gives, refuse, retype, rewrite, rewrite_all};
 use crate::shapes::Shapes;
 use rustc_hash::FxHashMap;
 use terrace_dialects::{Build, Inspect, IntPredicate, arith, key};
 use terrace_ir::*;
 use terrace_passes::{Env, Outcome, each_function};
+
+/// The most lanes that one op is written out for, and the most products in one contraction.
+const MAX_LANES: u64 = 4096;
+const MAX_PRODUCTS: i64 = 1 << 20;
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
     let ctx = env.ctx;
@@ -137,6 +141,12 @@ impl Lanes {
     fn lower(&mut self, b: &mut Builder, op: Op, mask: Option<Value>) -> Lowered {
         let (ctx, opcode, operands) = (b.ctx, b.opcode(op), Values::from(b.operands(op)));
         let ty = b.results(op).next().map_or(Type::NONE, |result| b.ty(result));
+        if operands.iter().copied().chain(b.results(op)).any(|value| ctx.lanes(b.ty(value)) > Some(MAX_LANES)) {
+            return refuse(b, op, &format!("cannot be compiled on a vector of more than {MAX_LANES} numbers"));
+        }
+        if opcode == CONTRACT && iteration(ctx, b, op).is_ok_and(|loops| volume(&loops.1) > MAX_PRODUCTS) {
+            return refuse(b, op, &format!("cannot be compiled with more than {MAX_PRODUCTS} products"));
+        }
         let is_row = |value: Value| ctx.shape(b.ty(value)).len() == 1 && ctx.note(b.ty(value)).is_none();
         let position = b.ints_attr(ctx, op, key::STATIC_POSITION);
         let lanes = match opcode {
@@ -253,7 +263,7 @@ impl Lanes {
         let mut results = b.inline_values(body, &[]);
         if let [mask, others] = operands[..] {
             if b.ctx.shaped_like(b.ty(others), Type::I1) != b.ty(mask) {
-                return crate::rewrite::refuse(b, op, "needs a mask in the shape of its result to take other lanes");
+                return refuse(b, op, "needs a mask in the shape of its result to take other lanes");
             }
             results[0] = b.select(mask, results[0], others);
         }
