@@ -60,7 +60,7 @@ test("demos run, show stages, and share a compiler that loads on first use", asy
   assert.equal(await run(demos.last()), "<b>5\n");
   await demos.first().getByRole("button", { name: "wat" }).click();
   await output(demos.first()).getByText("(module").waitFor();
-  assert.deepEqual(compilers().toSorted(), [`${site}compiler/core_bg.wasm`, `${site}compiler/fortran.wasm`]);
+  assert.deepEqual(compilers().toSorted(), [`${site}compiler/core_bg.wasm`, `${site}compiler/fortran.wasm`, `${site}compiler/printer.wasm`]);
 });
 
 test("hidden lines are compiled and survive editing, and edits reach the playground", async (context) => {

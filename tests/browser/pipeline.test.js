@@ -99,7 +99,7 @@ for (const { language, file, stages, text } of PROGRAMS) {
 
 test("every example prints what it should", async (t) => {
   const site = await open(t);
-  const names = (await readdir(EXAMPLES)).filter((name) => !name.endsWith(".expected"));
+  const names = (await readdir(EXAMPLES)).filter((name) => !/\.(expected|dialect)$/u.test(name));
   assert.ok(names.length > 0);
   for (const name of names) {
     await site.choose("Examples", name);

@@ -12,7 +12,7 @@ export interface Request {
   optimize: boolean;
   kernels?: string;
   checks: boolean | undefined;
-  goal: string | { Stage?: string; WholeStage?: string };
+  goal: string | { Stage?: string; WholeStage?: string; OverviewTo?: string };
 }
 
 /** A Wasm module, the address of a script, or an object of the runtime. */
@@ -121,10 +121,11 @@ export class Compiler {
 }
 
 function likelyFiles({ files, target, optimize, goal }: Request): string[] {
-  const name = typeof goal === "string" ? goal : (goal.Stage ?? goal.WholeStage ?? "");
+  const name = typeof goal === "string" ? goal : (goal.Stage ?? goal.WholeStage ?? goal.OverviewTo ?? "");
   const links = /^(Executable|Hosted|Object|Layout|Overview|wasm.*|wat|clif|asm)$/u.test(name);
   const cpu = target.split("-")[0];
   const parts = files.flatMap(({ language }) => LANGUAGE_PARTS[language ?? ""] ?? []);
+  if (name === "wat") parts.push("printer");
   if (optimize) parts.push("optimizer");
   if (links && cpu !== "wasm32") parts.push("native");
   const runtime = links ? [`runtime/libc-${cpu}.o`, `runtime/language-${cpu}.o`] : [];

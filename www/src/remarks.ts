@@ -5,6 +5,8 @@ import { Decoration, EditorView } from "@codemirror/view";
 
 export const showRemarks = StateEffect.define<{ at: number; message: string }[]>();
 
+const mark = (messages: string[]): Decoration => Decoration.line({ attributes: { "data-remark": messages.join("; "), title: messages.join("\n") } });
+
 export const remarks = StateField.define({
   create: () => Decoration.none,
   update(shown, { changes, effects, newDoc }) {
@@ -15,7 +17,6 @@ export const remarks = StateField.define({
       const { from } = newDoc.lineAt(at);
       lines.set(from, (lines.get(from) ?? new Set<string>()).add(message));
     }
-    const mark = (messages: string[]): Decoration => Decoration.line({ attributes: { "data-remark": messages.join("; "), title: messages.join("\n") } });
     const marks = [...lines].map(([from, messages]) => mark([...messages]).range(from));
     return Decoration.set(marks, true);
   },

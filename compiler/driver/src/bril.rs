@@ -6,6 +6,7 @@ use terrace_bril::{from_ssa, print_json, print_text};
 use terrace_ir::Module;
 use terrace_source::SourceFile;
 
+#[inline(never)]
 pub(crate) fn read_bril(session: &mut Session, file: &SourceFile) -> Step<Module> {
     let program = terrace_bril::parse(file, &mut session.diagnostics);
     session.done("parse")?;
@@ -14,6 +15,7 @@ pub(crate) fn read_bril(session: &mut Session, file: &SourceFile) -> Step<Module
     lower_bril(session, module)
 }
 
+#[inline(never)]
 pub(crate) fn lower_bril(session: &mut Session, mut module: Module) -> Step<Module> {
     session.show_module(Stage::Bril, &mut module)?;
     session.show(Stage::BrilText, || Ok(print_text(&from_ssa(session.ctx, &module)?)))?;

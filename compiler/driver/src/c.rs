@@ -7,6 +7,7 @@ use terrace_c::Dialect;
 use terrace_ir::Module;
 use terrace_source::SourceFile;
 
+#[inline(never)]
 pub(crate) fn read_c(session: &mut Session, file: &Arc<SourceFile>, language: Language) -> Step<Module> {
     let (options, target) = (session.options, session.options.target);
     let dialect = if language == Language::TinyC { Dialect::TinyC } else { Dialect::C };

@@ -14,7 +14,12 @@ pub enum Sight {
 
 /// The name and help of every op, those of the dialect files among `inputs` too.
 pub fn op_help(inputs: &[Input]) -> Vec<(&'static str, &'static str)> {
-    let ctx = crate::mlir::context(crate::Target::Wasm32Wasi, inputs);
+    let target = crate::Target::Wasm32Wasi;
+    let ctx = if crate::mlir::is_among(inputs) {
+        crate::mlir::context(target, inputs)
+    } else {
+        terrace_dialects::context(target)
+    };
     ctx.opcodes().map(|opcode| (ctx.def(opcode).name, ctx.def(opcode).help)).collect()
 }
 

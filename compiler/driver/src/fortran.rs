@@ -8,6 +8,7 @@ use terrace_ir::Module;
 use terrace_source::{Diagnostics, Severity, SourceFile};
 
 /// All Fortran files together, since they may use each other's modules in any order.
+#[inline(never)]
 pub(crate) fn read_fortran(session: &mut Session, files: &[(Arc<SourceFile>, Language)]) -> Step<Module> {
     let mut trees = Vec::new();
     for (file, language) in files {
@@ -50,6 +51,7 @@ fn parse(session: &mut Session, file: &SourceFile, form: Form) -> Ast {
     tree
 }
 
+#[inline(never)]
 pub(crate) fn lower_asr(session: &mut Session, module: Module) -> Step<Module> {
     lower(session, Asr::from_module(session.ctx, &module)?)
 }

@@ -7,6 +7,7 @@ use terrace_julia::{Node, ParallelLoop};
 use terrace_passes::{link, pipeline};
 use terrace_source::{Diagnostic, Severity, SourceFile};
 
+#[inline(never)]
 pub(crate) fn read_julia(session: &mut Session, file: &SourceFile) -> Step<Module> {
     let tree = terrace_julia::parse(file, &mut session.diagnostics);
     session.done("parse")?;
@@ -18,6 +19,7 @@ pub(crate) fn read_julia(session: &mut Session, file: &SourceFile) -> Step<Modul
     specialize(session, module)
 }
 
+#[inline(never)]
 pub(crate) fn lower_jl(session: &mut Session, mut module: Module) -> Step<Module> {
     session.show_module(Stage::Jl, &mut module)?;
     specialize(session, module)

@@ -1,6 +1,7 @@
 //! The compiler's one public API. [`compile`] is a pure function: sources and options go in, and a stage's text or a
 //! file's bytes come out, the same on every host. Whatever touches the outside world is the caller's [`Host`].
 
+// The page fetches the module of each language, and `native`, on first need. So their entries are never inlined.
 mod back;
 mod bril;
 mod c;

@@ -8,6 +8,7 @@ use terrace_lift::Binary;
 use terrace_passes::pipeline::{MEM2REG, TO_LLVM};
 
 /// For `wasm32-wasi`, a module is only validated, and assembled if it is text.
+#[inline(never)]
 pub(crate) fn compile(session: &mut Session, input: &Input) -> Step<Product> {
     session.is_lifting = true;
     let module = match input.language {

@@ -54,6 +54,7 @@ pub fn entry_functions(inputs: &[Input]) -> Vec<Signature> {
 }
 
 /// A context that knows every built-in dialect, and those of `inputs` as far as they can be read.
+#[inline(never)]
 pub(crate) fn context(target: Target, inputs: &[Input]) -> Context {
     let mut ctx = terrace_dialects::context(target);
     let _ = add_dialects(&mut ctx, inputs, &mut SourceMap::default());
@@ -61,6 +62,7 @@ pub(crate) fn context(target: Target, inputs: &[Input]) -> Context {
 }
 
 /// Adds the ops that only MLIR text has, and those of the dialect files among `inputs`.
+#[inline(never)]
 pub(crate) fn add_dialects(
     ctx: &mut Context,
     inputs: &[Input],
@@ -74,6 +76,7 @@ pub(crate) fn add_dialects(
     UserDialects::load(ctx, &Vec::from_iter(files))
 }
 
+#[inline(never)]
 pub(crate) fn parse(session: &Session, file: &SourceFile, range: std::ops::Range<usize>) -> Step<Module> {
     let module = terrace_ir::parse::parse_range(session.ctx, file, range)?;
     session.done("parse")?;
@@ -93,6 +96,7 @@ fn run_steps(session: &Session, steps: &[terrace_mlir::Step], module: &mut Modul
     steps.iter().try_for_each(|step| run_step(session, step, module))
 }
 
+#[inline(never)]
 pub(crate) fn run_step(session: &Session, step: &terrace_mlir::Step, module: &mut Module) -> Step {
     step.run(&session.env(), module)?;
     session.end_pass(step.name, module);
@@ -101,6 +105,7 @@ pub(crate) fn run_step(session: &Session, step: &terrace_mlir::Step, module: &mu
 
 /// Takes a module to where the common pipeline starts, and gives whether the program's entry is in it. One that
 /// `is_alone` is shown as the `mlir` stage on the way; any other must be lowered before it can be merged.
+#[inline(never)]
 pub(crate) fn lower(session: &Session, module: &mut Module, is_alone: bool) -> Step<bool> {
     let (ctx, options, must_run) = (session.ctx, session.options, session.goal == Goal::Executable);
     if !module.nested.is_empty() {
@@ -121,4 +126,10 @@ pub(crate) fn lower(session: &Session, module: &mut Module, is_alone: bool) -> S
     run_steps(session, &session.user_dialects.map(terrace_mlir::user_steps).unwrap_or_default(), module)?;
     session.run_passes(&pipeline::lowering(!has_entry || !is_alone || session.goal == Goal::Object), module)?;
     Ok(has_entry)
+}
+
+/// Whether the inputs need MLIR's own dialects.
+#[inline(always)]
+pub(crate) fn is_among(inputs: &[Input]) -> bool {
+    inputs.iter().any(|input| matches!(input.language, Language::Mlir | Language::Dialect))
 }

@@ -5,6 +5,7 @@ use crate::{Cpu, Diagnostic, Goal, Host, Level, Product, Span, Stage, Target};
 use terrace_native::Output;
 use terrace_passes::LlvmModule;
 
+#[inline(never)]
 pub(crate) fn compile(session: &mut Session, module: LlvmModule) -> Step<Product> {
     let (ctx, runtime) = (session.ctx, session.host.runtime(session.options.target.cpu()));
     let options = terrace_native::Options {

@@ -1,6 +1,6 @@
 //! The state of one compilation, and the steps that every part of the pipeline takes.
 
-use crate::{Compilation, Goal, Host, Input, Language, Listing, Options, Pass, Product, Sight, Stage, Style};
+use crate::{Compilation, Goal, Host, Input, Listing, Options, Pass, Product, Sight, Stage, Style};
 use terrace_dialects::key;
 use terrace_ir::{Context, Module};
 use terrace_passes::{Env, Remarks};
@@ -52,7 +52,7 @@ impl Session<'_> {
         pipeline: impl FnOnce(&mut Session) -> Step<Product>,
     ) -> Compilation {
         let (mut ctx, mut sources) = (terrace_dialects::context(options.target), SourceMap::default());
-        let has_mlir = inputs.iter().any(|input| matches!(input.language, Language::Mlir | Language::Dialect));
+        let has_mlir = crate::mlir::is_among(inputs);
         let user = match has_mlir.then(|| crate::mlir::add_dialects(&mut ctx, inputs, &mut sources)).transpose() {
             Ok(user) => user,
             Err(problem) => return Compilation { sources, diagnostics: vec![problem], product: None },

@@ -85,6 +85,7 @@ pub fn build(ctx: &Context, module: &Module, runtime: [&[u8]; 2]) -> Result<Vec<
 }
 
 /// The `wat` stage: the linked module, with the program's functions before the runtime's. It needs no `main`.
+#[inline(never)]
 pub fn wat(ctx: &Context, module: &Module, runtime: [&[u8]; 2]) -> Result<Listing, Diagnostic> {
     let linked = link_flat(ctx, module, runtime, Purpose::Listing)?;
     let mut text = String::new();
@@ -116,6 +117,7 @@ fn link_flat(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Purpo
 }
 
 /// Links a `wasmstack` module, which may have been written by hand, and checks the types on its stack.
+#[inline(never)]
 fn link_checked(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Purpose) -> Result<Linked, Diagnostic> {
     let linked = link_flat(ctx, module, runtime, purpose)?;
     match wasmparser::validate(&linked.bytes) {

@@ -14,7 +14,7 @@ pub const PARTS: &[Part] = &[
     Part { name: "c", patterns: &["terrace_c::", "terrace_driver::c::"] },
     Part { name: "fortran", patterns: &["terrace_fortran::", "terrace_driver::fortran::"] },
     Part { name: "julia", patterns: &["terrace_julia::", "terrace_driver::julia::"] },
-    Part { name: "bril", patterns: &["terrace_bril::", "terrace_driver::bril::"] },
+    Part { name: "bril", patterns: &["terrace_bril::", "terrace_driver::bril::", "terrace_dialects::bril::"] },
     Part {
         name: "mlir",
         patterns: &[
@@ -24,12 +24,15 @@ pub const PARTS: &[Part] = &[
             "terrace_ir::parse::",
             "terrace_ir::verify::",
             "terrace_dialects::*parse",
+            "terrace_dialects::*verify",
         ],
     },
     Part {
         name: "optimizer",
         patterns: &[
             "terrace_passes::loops::",
+            "terrace_passes::machine::outline::",
+            "terrace_passes::machine::resumable::",
             "terrace_passes::opt::canonicalize::",
             "terrace_passes::opt::cse::",
             "terrace_passes::opt::duplicate::",
@@ -37,15 +40,35 @@ pub const PARTS: &[Part] = &[
             "terrace_passes::opt::inline::",
             "terrace_passes::opt::licm::",
             "terrace_passes::opt::loads::",
+            "terrace_passes::opt::recursion::",
             "terrace_passes::opt::simplify_cfg::",
+            "terrace_passes::opt::sroa::",
         ],
     },
     Part { name: "native", patterns: &["terrace_native::", "terrace_driver::native::"] },
     Part { name: "wat", patterns: &["terrace_lift::text::assemble", "wast::"] },
-    Part { name: "wasm", patterns: &["terrace_lift::", "terrace_driver::lift::", "wasmparser::validator::"] },
+    Part {
+        name: "wasm",
+        patterns: &[
+            "terrace_lift::",
+            "terrace_driver::lift::",
+            "terrace_wasm::link_checked",
+            "wasmparser::validator::",
+        ],
+    },
+    Part {
+        name: "printer",
+        patterns: &["terrace_wasm::wat", "wasmprinter::", "wasmparser::arity::", "wasmparser::*operator"],
+    },
     Part {
         name: "reports",
-        patterns: &["annotate_snippets::", "similar::", "rustc_demangle::", "terrace_web_worker::layout"],
+        patterns: &[
+            "annotate_snippets::",
+            "similar::",
+            "rustc_demangle::",
+            "terrace_web_worker::layout",
+            "terrace_web_worker::tour::diff",
+        ],
     },
 ];
 

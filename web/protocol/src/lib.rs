@@ -43,8 +43,8 @@ pub enum Goal {
     WholeStage(String),
     /// The time and size of all `stages`.
     Overview,
-    /// The same as far as `llvm-ir`, which needs no back end.
-    OverviewToLlvm,
+    /// The same, up to and including this stage, so that no part of the compiler is fetched only to be measured.
+    OverviewTo(String),
     /// The list of `passes`, and as the `listing`, a unified diff of the one at this index, or of the first that
     /// changed something.
     Passes(Option<u32>),

@@ -90,7 +90,7 @@ fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() 
     let goal = match &request.goal {
         Asked::Check => Goal::Check,
         Asked::Stage(name) | Asked::WholeStage(name) => Goal::Stage(Stage::from_name(name)?),
-        Asked::Overview | Asked::OverviewToLlvm | Asked::Passes(_) => Goal::Tour,
+        Asked::Overview | Asked::OverviewTo(_) | Asked::Passes(_) => Goal::Tour,
         Asked::Graphs => Goal::Graphs,
         Asked::Executable | Asked::Hosted | Asked::Layout => Goal::Executable,
         Asked::Object => Goal::Object,
@@ -144,6 +144,7 @@ fn without_runtime(wat: &Listing) -> Listing {
     listing
 }
 
+#[inline(never)]
 fn layout(executable: &[u8]) -> Option<protocol::Layout> {
     let layout = terrace_driver::layout(executable)?;
     let part = |part: terrace_driver::Part| protocol::Part {

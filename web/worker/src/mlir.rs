@@ -4,6 +4,7 @@ use terrace_driver::{Compilation, Goal, Host, Input, Language, Opt, Options, Sta
 use terrace_web_protocol::{Outline, Signature};
 
 /// A test file of several modules cannot be compiled as one, but each can be checked and put through the passes.
+#[inline(never)]
 pub fn compile(input: &Input, options: &Options, goal: Goal, host: &dyn Host) -> Compilation {
     let inputs = std::slice::from_ref(input);
     let is_split = terrace_driver::run_line(&input.text).is_some_and(|line| line.split_input_file);
@@ -14,6 +15,7 @@ pub fn compile(input: &Input, options: &Options, goal: Goal, host: &dyn Host) ->
     terrace_driver::compile(inputs, options, goal, host)
 }
 
+#[inline(never)]
 pub fn outline(inputs: &[Input]) -> Outline {
     let mut own = inputs.iter().filter(|input| input.language == Language::Mlir);
     let run_line = own.find_map(|input| terrace_driver::run_line(&input.text));

@@ -32,7 +32,7 @@ impl Tour {
     pub fn see(&self, sight: Sight, text: &dyn Fn() -> Option<Listing>) -> ControlFlow<()> {
         let state = &mut *self.state.borrow_mut();
         match (&self.goal, sight) {
-            (Goal::Overview | Goal::OverviewToLlvm, Sight::Stage(stage)) => {
+            (Goal::Overview | Goal::OverviewTo(_), Sight::Stage(stage)) => {
                 let (reached, listing, printed) = ((self.clock)(), text(), (self.clock)());
                 // These stages exist only as text, so making it is their work.
                 let end = if matches!(stage, Stage::LlvmIr | Stage::Wat | Stage::Clif | Stage::Asm) {
@@ -67,7 +67,11 @@ impl Tour {
             }
             _ => {}
         }
-        let is_last = sight == Sight::Stage(Stage::LlvmIr) && self.goal != Goal::Overview;
+        let is_last = match (&self.goal, sight) {
+            (Goal::OverviewTo(last), Sight::Stage(stage)) => stage.name() == last,
+            (Goal::Passes(_), Sight::Stage(stage)) => stage == Stage::LlvmDialect,
+            _ => false,
+        };
         if is_last { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
     }
 
@@ -84,6 +88,7 @@ fn help(pass: &str) -> &'static str {
     common.or_else(of_mlir).unwrap_or_default()
 }
 
+#[inline(never)]
 fn diff(before: &Listing, after: &Listing) -> Listing {
     let (changes, mut listing) = (
         TextDiff::configure().algorithm(Algorithm::Patience).diff_lines(&before.text, &after.text),

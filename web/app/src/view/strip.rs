@@ -25,19 +25,21 @@ pub struct Props {
 
 #[component]
 pub fn Strip(Props { stages, views, active, program, on_choose }: &Props) -> Html {
-    // The native back end is never fetched just to be measured.
-    let has_native =
-        glue::is_loaded("native") || views.iter().any(|view| matches!(view, View::Stage(Stage::Clif | Stage::Asm)));
+    // No part of the compiler is fetched just to be measured.
+    let has =
+        |part, stages: &[Stage]| glue::is_loaded(part) || stages.iter().any(|&it| views.contains(&View::Stage(it)));
+    let (has_native, has_printer) = (has("native", &[Stage::Clif, Stage::Asm]), has("printer", &[Stage::Wat]));
     let overview = |stage| {
         // Printing every stage of a whole binary module could take minutes.
         let program = program.as_ref().filter(|program| !program.has(Language::Wasm))?;
         let target = program.target_for(stage);
-        match has_native || target == Target::Wasm32Wasi {
-            true => Some(program.job(Goal::Overview, target)),
-            false => {
-                (target == program.target || program.is_lifted()).then(|| program.job(Goal::OverviewToLlvm, target))
-            }
-        }
+        let last = match target {
+            Target::Wasm32Wasi => (!has_printer).then_some(Stage::WasmStack),
+            _ if has_native => None,
+            _ if target == program.target || program.is_lifted() => Some(Stage::LlvmIr),
+            _ => return None,
+        };
+        Some(program.job(last.map_or(Goal::Overview, |last| Goal::OverviewTo(last.name().to_owned())), target))
     };
     let (wasm, native) = (
         use_reply(overview(Stage::Wat).filter(|job| job.target == Target::Wasm32Wasi)).0,

@@ -13,7 +13,7 @@ use crate::parts::Part;
 use read::{Linked, Node};
 
 /// The compiler merges functions with the same code, whatever crates they are from, so the name of a small function
-/// says little about who calls it.
+/// says little about who calls it. The driver's are the exception: it keeps them apart for this purpose.
 const SMALLEST_ENTRY_BYTES: usize = 200;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -40,7 +40,8 @@ impl Homes {
         let entry = |function: &read::Function| {
             let path = format!("{:#}", rustc_demangle::demangle(function.name));
             let part = parts.iter().position(|part| part.matches(&path));
-            part.filter(|_| function.code.len() >= SMALLEST_ENTRY_BYTES).map(Home::Part)
+            part.filter(|_| function.code.len() >= SMALLEST_ENTRY_BYTES || path.starts_with("terrace_driver::"))
+                .map(Home::Part)
         };
         let entries: Vec<Option<Home>> = linked.functions.iter().map(entry).collect();
         let mut homes = Homes { functions: vec![None; entries.len()], data: vec![None; linked.data.len()] };
