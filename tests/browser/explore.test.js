@@ -15,6 +15,7 @@ const program = { lang: "tinyc", code };
 
 test("the strip gives each stage's size and time, and the arrow keys move along it", async (t) => {
   const { page, stage, settled } = await open(t, program);
+  await stage("wat");
   await stage("asm");
   await page.waitForFunction(() => !document.querySelector('[role="tab"]:not([data-cost])'));
   const lines = (await stage("llvm-ir")).trimEnd().split("\n").length;

@@ -99,7 +99,13 @@ export async function openTab(context, address) {
     },
     async type(text) {
       await editor.press("ControlOrMeta+a");
-      await page.keyboard.insertText(text);
+      // Chromium takes minutes to insert thousands of lines as typing.
+      if (text.length < 2000) return page.keyboard.insertText(text);
+      await editor.evaluate((element, pasted) => {
+        const clipboardData = new DataTransfer();
+        clipboardData.setData("text/plain", pasted);
+        element.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
+      }, text);
     },
     async run() {
       await button("Run").click();
