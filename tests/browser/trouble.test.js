@@ -139,6 +139,12 @@ test("a run-time error marks its line, until the text changes", async (t) => {
   await mark.first().waitFor({ state: "detached" });
 });
 
+test("text from a PDF is offered plain characters", async (t) => {
+  const site = await open(t, { lang: "fortran", code: "print “(I0)”, 50 − 8\nend\n" });
+  await site.button("Make it plain").click();
+  assert.equal((await site.run()).text, "42\n");
+});
+
 test("fixed-form text is offered the switch", async (t) => {
   const site = await open(t, { lang: "fortran", code: "C     OLD STYLE\n      PRINT '(I0)',\n     +  42\n      END\n" });
   await site.button("Switch to fixed form").click();

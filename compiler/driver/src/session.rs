@@ -4,7 +4,7 @@ use crate::{Compilation, Goal, Host, Input, Listing, Options, Pass, Product, Sig
 use terrace_dialects::key;
 use terrace_ir::{Context, Module};
 use terrace_passes::{Env, Remarks};
-use terrace_source::{Diagnostic, Diagnostics, SourceMap, Span};
+use terrace_source::{Diagnostic, Diagnostics, Severity, SourceMap, Span};
 
 /// Why the pipeline ends before its last step. `?` carries it out.
 pub(crate) enum Stop {
@@ -27,6 +27,16 @@ pub(crate) type Step<T = ()> = Result<T, Stop>;
 
 pub(crate) fn refuse<T>(message: impl Into<String>) -> Step<T> {
     Err(Diagnostic::error(Span::NONE, message).into())
+}
+
+/// Explains a character that came with pasted text, if an error marks one.
+fn advised(found: Diagnostic, sources: &SourceMap) -> Diagnostic {
+    let file = sources.file(found.span.start).filter(|_| found.severity == Severity::Error);
+    let advice = file.and_then(|file| {
+        let (start, end) = (file.offset(found.span.start), file.offset(found.span.end));
+        terrace_stages::pasted::advice(&file.text[start..file.text.ceil_char_boundary(end.max(start + 1))])
+    });
+    advice.into_iter().fold(found, Diagnostic::help)
 }
 
 pub(crate) struct Session<'a> {
@@ -55,7 +65,9 @@ impl Session<'_> {
         let has_mlir = crate::mlir::is_among(inputs);
         let user = match has_mlir.then(|| crate::mlir::add_dialects(&mut ctx, inputs, &mut sources)).transpose() {
             Ok(user) => user,
-            Err(problem) => return Compilation { sources, diagnostics: vec![problem], product: None },
+            Err(problem) => {
+                return Compilation { diagnostics: vec![advised(problem, &sources)], sources, product: None };
+            }
         };
         Session::run_in(&ctx, user.as_ref(), sources, options, goal, host, pipeline)
     }
@@ -91,7 +103,8 @@ impl Session<'_> {
             }
             Err(Stop::Reported) => None,
         };
-        let diagnostics = [session.diagnostics.as_slice(), &session.remarks.diagnostics()].concat();
+        let found = session.diagnostics.as_slice().iter().map(|found| advised(found.clone(), &session.sources));
+        let diagnostics = found.chain(session.remarks.diagnostics()).collect();
         Compilation { diagnostics, sources: session.sources, product }
     }
 

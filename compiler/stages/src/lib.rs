@@ -1,6 +1,7 @@
 //! The languages, stages and targets by name, for interfaces that offer them without holding the compiler.
 
 mod language;
+pub mod pasted;
 mod stage;
 
 pub use language::{Input, Language};

@@ -4,7 +4,7 @@ int first(void) {
   int b = (a + ; // error: expected an expression, found ';'
   for (a = 0; a < ; a++) { b++; } // error: expected an expression
   a = 08; // error: '08' is not a valid number
-  b = “quoted”; // error: typographic quote
+  b = “quoted”; // error: cannot appear here
   else a++; // error: this 'else' has no 'if'
   return a @ b; // error: the character '@' cannot appear here
 }

@@ -1,1 +1,2 @@
-print *, “hello” ! error: expected an expression, in plain ASCII characters
+print *, “hello” ! error: expected an expression
+end

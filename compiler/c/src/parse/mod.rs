@@ -173,9 +173,6 @@ impl Parser<'_> {
             Kind::End => return self.fail(self.previous_span(), format!("expected {wanted}, but the file ends here")),
             Kind::Unsupported => format!("'{spelling}' is not supported yet"),
             Kind::Stray if spelling.contains(['"', '\'']) => "this quote is not closed on its line".to_owned(),
-            Kind::Stray if spelling.contains(['“', '”', '‘', '’']) => {
-                format!("{spelling} is a typographic quote; C needs the plain \" or '")
-            }
             Kind::Stray => format!("the character '{}' cannot appear here", spelling.escape_debug()),
             _ => format!("expected {wanted}, found '{spelling}'"),
         };

@@ -99,10 +99,7 @@ impl Parser<'_> {
         while self.at(Kind::String) {
             let token = self.bump();
             if self.spelling(token).contains(char::REPLACEMENT_CHARACTER) {
-                self.warn(
-                    token.span,
-                    "this string has bytes that were not UTF-8: save the file as UTF-8, or write them as '\\x' escapes",
-                );
+                self.error(token.span, "this string is not valid UTF-8");
             }
             if let Err(message) = literal::decode(self.spelling(token), element, &mut units) {
                 self.error(token.span, message);

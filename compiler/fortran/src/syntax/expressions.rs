@@ -190,7 +190,6 @@ impl Parser<'_> {
                 let span = self.here();
                 return Err(self.error(span, "%VAL, %REF and %LOC are not supported; use the VALUE attribute or C_LOC"));
             }
-            [0x80..=0xff, ..] => return Err(self.expected("an expression, in plain ASCII characters")),
             _ if self.eat(".true.") => ExprKind::Logical { value: true, kind: self.kind_suffix()? },
             _ if self.eat(".false.") => ExprKind::Logical { value: false, kind: self.kind_suffix()? },
             _ => return Err(self.expected("an expression")),
@@ -271,6 +270,9 @@ impl Parser<'_> {
             self.at += 1;
             let boz = self.boz(&value, *radix, start)?;
             return Ok(self.node(boz, start));
+        }
+        if String::from_utf8_lossy(&value).contains(char::REPLACEMENT_CHARACTER) {
+            return Err(self.error(self.span_from(start), "this string is not valid UTF-8"));
         }
         let text = self.node(ExprKind::Text { value, kind }, start);
         self.selectors(text, start)

@@ -205,6 +205,10 @@ impl Parser<'_> {
                 // Only a docstring, which is never looked at, has these quotes.
                 _ if quote.text.len() == 3 => {}
                 '\\' => text.push(self.escape()?),
+                char::REPLACEMENT_CHARACTER => {
+                    let span = self.file.span(self.at - character.len_utf8(), self.at);
+                    return Err(Diagnostic::error(span, "this string is not valid UTF-8"));
+                }
                 '$' => parts
                     .extend([Node::new(Head::Str(std::mem::take(&mut text)), Vec::new(), start), self.interpolated()?]),
                 _ => text.push(character),

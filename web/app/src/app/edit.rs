@@ -6,8 +6,8 @@ use crate::examples::{self, Example};
 use crate::glue::NamedBytes;
 use crate::program::{File, Program};
 use crate::project::{Project, Split, View};
-use terrace_stages::{Language, Stage, Target};
-use terrace_web_protocol::Entry;
+use terrace_stages::{Language, Stage, Target, pasted};
+use terrace_web_protocol::{Entry, Place};
 use yew::AttrValue;
 
 pub const LARGEST_FILE: u32 = 16 << 20;
@@ -19,6 +19,8 @@ pub enum Edit {
     Language(Language),
     /// Switches the file at this index to the other source form of Fortran.
     SourceForm(usize, Language),
+    /// Replaces the typographic characters that a problem is about.
+    Mend(Place),
     Optimize((bool, terrace_stages::Kernels)),
     Checks(bool),
     Target(Target),
@@ -47,6 +49,7 @@ impl App {
         let is_work = matches!(
             edit,
             Edit::Text(_)
+                | Edit::Mend(_)
                 | Edit::Arguments(_)
                 | Edit::Input(_)
                 | Edit::Pipeline(_)
@@ -67,6 +70,13 @@ impl App {
                 _ => set_language(project, project.open, language),
             },
             Edit::SourceForm(file, language) => set_language(project, file, language),
+            Edit::Mend(place) => {
+                let before = self.draft.clone();
+                if let Some(file) = self.draft.project.program.files.get_mut(place.file as usize) {
+                    file.text = pasted::mend(&file.text, place.line).into();
+                    self.leave("Typographic characters were made plain.", before);
+                }
+            }
             Edit::Optimize(level) => (project.program.optimize, project.program.kernels) = level,
             Edit::Checks(checks) => {
                 project.program.checks = Some(checks).filter(|&checks| checks == project.program.optimize)

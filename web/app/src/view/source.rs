@@ -7,6 +7,7 @@ use crate::app::{App, Edit, Message};
 use crate::examples;
 use crate::program::File;
 use terrace_stages::Language;
+use terrace_stages::pasted::TYPOGRAPHIC;
 use terrace_web_protocol::{Place, Problem};
 use yew::html::Scope;
 use yew::prelude::*;
@@ -103,7 +104,9 @@ fn Editing(Props { edition, index, file, names, problems, send }: &Props) -> Htm
                         <span class="detail">{ format!("{}{}:{}", name(place), place.line, place.column) }</span>
                     }
                 </button>
-                if let Some((place, language)) = place.zip(better_form(problem)) {
+                if let Some(place) = place.filter(|_| problem.notes.iter().any(|note| note.starts_with(TYPOGRAPHIC))) {
+                    <button class="offer" onclick={send.reform(move |_| Edit::Mend(place))}>{ "Make it plain" }</button>
+                } else if let Some((place, language)) = place.zip(better_form(problem)) {
                     <button class="offer" onclick={send.reform(move |_| Edit::SourceForm(place.file as usize, language))}>
                         { if language == Language::Fortran { "Switch to free form" } else { "Switch to fixed form" } }
                     </button>
