@@ -1,6 +1,7 @@
-//! Development tasks: `cargo xtask serve | test | bench`. Each installs what it needs, and says so.
+//! Development tasks: `cargo xtask serve | test | bench | dist`. Each installs what it needs, and says so.
 
 mod bench;
+mod dist;
 mod tools;
 mod web;
 
@@ -9,6 +10,7 @@ use tools::{Outcome, command, run};
 
 const USAGE: &str = "usage: cargo xtask serve [TRUNK-ARGUMENT...]   build the page and serve it
        cargo xtask test                        run every lint and test
+       cargo xtask dist                        pack the command line, the C API and the site
        cargo xtask bench [NAME...]             time Terrace beside its peers; NAME is a table or a program";
 
 fn main() -> ExitCode {
@@ -28,6 +30,7 @@ fn perform(arguments: &[String]) -> Outcome {
     let task: fn(&[String]) -> Outcome = match task.as_str() {
         "serve" => web::serve,
         "test" if rest.is_empty() => |_| test(),
+        "dist" if rest.is_empty() => |_| dist::pack(),
         "bench" => bench::bench,
         _ => return Err(USAGE.into()),
     };

@@ -63,6 +63,8 @@ pub enum Command {
         #[arg(long, value_parser = named(&Target::ALL, Target::name))]
         target: Option<Target>,
     },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
 }
 
 #[derive(Args)]
@@ -174,6 +176,12 @@ impl Arguments {
         }
         Arguments::from_arg_matches(&command.get_matches_from(words)).unwrap_or_else(|error| error.exit())
     }
+}
+
+pub fn completions(shell: clap_complete::Shell) -> Vec<u8> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Arguments::command(), "terrace", &mut script);
+    script
 }
 
 fn respelled(opt: &clap::Command, word: &OsString) -> Option<String> {

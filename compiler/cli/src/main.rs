@@ -59,30 +59,40 @@ fn execute(command: Command) -> Result<ExitCode, Failure> {
         }
         Command::Build { program, output, object } => {
             let output = output.unwrap_or_else(|| default_output(&program, object));
-            if program.files.iter().any(|file| {
-                file.canonicalize().is_ok_and(|file| output.canonicalize().is_ok_and(|output| output == file))
-            }) {
-                return Err(format!("{} is an input, and will not be overwritten", output.display()).into());
-            }
+            protect(&program.files, &output)?;
             build(&program, if object { Goal::Object } else { Goal::Executable }, &output)?;
         }
         Command::Check(program) => _ = compile(&program, Goal::Check)?,
         Command::Stages(program) => {
             let options = program.settings.options();
             let stages = terrace_driver::stages(&read_inputs(&program)?, options.target, options.kernels());
-            print(Product::Text(stages.iter().map(|stage| format!("{}\n", stage.name())).collect::<String>().into()))?;
+            print_bytes(stages.iter().map(|stage| format!("{}\n", stage.name())).collect::<String>().as_bytes())?;
         }
         Command::Emit { stage, program } => print(compile(&program, Goal::Stage(stage))?)?,
         Command::Runtime { output, target } => {
             let object = terrace_driver::runtime_object(target.unwrap_or_else(host_target), &Machine::new(false));
             write_file(&output, &object.map_err(|error| error.message)?, false)?;
         }
+        Command::Completions { shell } => print_bytes(&arguments::completions(shell))?,
         Command::Opt(settings) => match (opt(&settings)?, settings.output.filter(|output| output != "-")) {
-            (Product::Text(listing), Some(output)) => write_file(&output, listing.text.as_bytes(), false)?,
+            (Product::Text(listing), Some(output)) => {
+                protect(&settings.files, &output)?;
+                write_file(&output, listing.text.as_bytes(), false)?
+            }
             (product, _) => print(product)?,
         },
     }
     Ok(ExitCode::SUCCESS)
+}
+
+fn protect(inputs: &[PathBuf], output: &Path) -> Result<(), Failure> {
+    let is_output = |input: &PathBuf| {
+        input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| output == input))
+    };
+    if inputs.iter().any(is_output) {
+        return Err(format!("{} is an input, and will not be overwritten", output.display()).into());
+    }
+    Ok(())
 }
 
 fn read_input(path: &Path, language: Option<Language>) -> Result<Input, Failure> {
@@ -151,7 +161,11 @@ fn report(compilation: Compilation, settings: &Settings, machine: &Machine) -> R
 
 fn print(product: Product) -> Result<(), Failure> {
     let Product::Text(listing) = product else { unreachable!("a stage is text") };
-    match io::stdout().write_all(listing.text.as_bytes()) {
+    print_bytes(listing.text.as_bytes())
+}
+
+fn print_bytes(bytes: &[u8]) -> Result<(), Failure> {
+    match io::stdout().write_all(bytes) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}").into()),
         _ => Ok(()),
     }
