@@ -69,3 +69,24 @@ fn shaders_are_valid_and_doubles_stay_on_the_cpu() {
     let remarks = scratch.attempt("terrace", &[&["check", "--remarks"], &flags[..]].concat()).stderr;
     assert!(String::from_utf8(remarks).unwrap().contains("stays on the CPU, because it computes in double precision"));
 }
+
+#[test]
+fn counters_of_64_bits_make_kernels_on_wasm() {
+    let (scratch, flags) = (Scratch::new(), [&["--target", "wasm32-wasi"], &EAGERLY[..]].concat());
+    for name in ["examples/kernels", "tests/programs/julia/kernels"] {
+        let path = project_file(&format!("{name}.jl"));
+        let remarks = scratch.attempt("terrace", &[&["check", "--remarks", &path], &flags[..]].concat()).stderr;
+        assert!(String::from_utf8(remarks).unwrap().matches("a parallel kernel").count() >= 4, "{name}");
+        scratch.terrace(&[&["build", &path, "-o", "program"], &flags[..]].concat());
+        let expected = std::fs::read_to_string(project_file(&format!("{name}.expected"))).unwrap();
+        assert_eq!(run_on(&scratch, "wasm32-wasi", "program"), expected);
+    }
+    let loops = "int a[9]; int main(int count, char **_) { long long sum = 0, end = (long long)count << 33;
+        for (long long i = 0; i < end; i++) sum += a[i * (count - 1)] + 1;
+        return sum == 0; }";
+    scratch.write("long.c", loops);
+    scratch.terrace(&[&["build", "long.c", "-o", "program"], &flags[..]].concat());
+    let (tool, arguments) = common::launcher("wasm32-wasi", "program");
+    let message = scratch.refusal(&tool, &arguments.iter().map(String::as_str).collect::<Vec<_>>());
+    assert!(message.contains("long.c:2: error: this loop has 2^32 trips"), "{message}");
+}

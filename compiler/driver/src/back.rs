@@ -44,6 +44,9 @@ pub(crate) fn generate(session: &mut Session, mut module: Module) -> Step<Produc
 fn optimize_loops(session: &Session, module: &mut Module) -> Step {
     use pipeline::*;
     let (options, kernels) = (session.options, session.options.kernels());
+    if kernels != Kernels::Serial && options.target.pointer_bytes() < 8 {
+        session.run_passes(&[LIFT_WIDE_LOOPS, CANONICALIZE, DCE], module)?;
+    }
     if options.remarks {
         session.run_passes(&[ESTIMATE_RESOURCES], module)?;
     }

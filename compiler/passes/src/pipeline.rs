@@ -34,6 +34,7 @@ passes! {
     ROTATE_LOOPS "rotate-loops" Work::Function(opt::duplicate::rotate_loops), "Moves a loop's test from its top to its bottom.";
     LICM "loop-invariant-code-motion" Work::Function(opt::licm::run), "Moves what does not change out of loops.";
     LIFT_LOOPS "lift-counted-loops" Work::Function(loops::lift::run), "Turns counted loops into scf.for, and the branches in them into scf.if.";
+    LIFT_WIDE_LOOPS "lift-wide-loops" Work::Module(loops::lift::run_wide), "Likewise for 64-bit subscripts on a 32-bit target, with a check that the trips fit.";
     ESTIMATE_RESOURCES "estimate-resources" Work::Function(loops::estimate::run), "Counts the arithmetic, loads and stores of each loop, in remarks.";
     FIND_KERNELS "find-kernels" Work::Function(loops::kernels::run), "Cuts loops whose trips are independent into chunks.";
     OUTLINE_KERNELS "outline-kernels" Work::Module(loops::kernels::outline::run), "Makes those chunks functions, which the runtime's threads call.";

@@ -12,14 +12,15 @@
 use super::conditionals::collapse;
 use super::induction::Counted;
 use super::ops_in;
-use crate::Env;
 use crate::analysis::alias::base_and_offset;
 use crate::analysis::loops::{Loop, loops_with_preheaders};
 use crate::opt::canonicalize::is_nsw;
 use crate::opt::dce::is_removable;
-use rustc_hash::FxHashMap;
+use crate::{Env, Outcome, Support};
+use rustc_hash::{FxHashMap, FxHashSet};
 use terrace_dialects::{Build, Inspect, IntPredicate, arith, cf, func, key, llvm, math, scf};
 use terrace_ir::*;
+use terrace_source::SourceMap;
 
 /// How many levels of a nest are lifted, and the most ops in a loop with branches that is.
 const MAX_LEVELS: usize = 5;
@@ -44,16 +45,36 @@ struct Candidate {
     outputs: Vec<(Value, Value)>,
 }
 
+/// What it takes to lift a loop whose counter is wider than a pointer: its number of trips is checked to fit one.
+struct Wide<'a> {
+    sources: &'a SourceMap,
+    support: &'a mut Support,
+}
+
+const NARROW_TRIPS: &str = "_terrace_narrow_trips";
+
 pub fn run(_: &Env, b: &mut Builder) {
+    lift_nests(b, None);
+}
+
+/// On a 32-bit target, also lifts loops whose 64-bit counter is a subscript, and so is all but sure to fit.
+pub fn run_wide(env: &Env, module: &mut Module) -> Outcome {
+    Support::edit(env.ctx, module, |b, support| {
+        lift_nests(b, Some(Wide { sources: env.sources, support }));
+        Ok(())
+    })
+}
+
+fn lift_nests(b: &mut Builder, mut wide: Option<Wide>) {
     for _ in 0..MAX_LEVELS {
-        if !lift_innermost(b) {
+        if !lift_innermost(b, &mut wide) {
             break;
         }
     }
 }
 
 /// Gives whether a loop around one that was lifted may now follow.
-fn lift_innermost(b: &mut Builder) -> bool {
+fn lift_innermost(b: &mut Builder, wide: &mut Option<Wide>) -> bool {
     let (cfg, loops) = loops_with_preheaders(b);
     let mut depths = SecondaryMap::<Block, u32>::new();
     loops.iter().flat_map(|found| &found.blocks).for_each(|&block| depths[block] += 1);
@@ -61,6 +82,8 @@ fn lift_innermost(b: &mut Builder) -> bool {
     let mut candidates: Vec<Candidate> = Vec::new();
     for found in loops.iter().filter(is_innermost) {
         if let Some(candidate) = as_candidate(b, &cfg, found)
+            && let counter = b.args(candidate.block)[candidate.test.position]
+            && (!is_wide(b, counter) || wide.is_some() && is_subscript(b, found, counter))
             && collapse(b, &cfg, found)
         {
             candidates.push(candidate);
@@ -74,7 +97,7 @@ fn lift_innermost(b: &mut Builder) -> bool {
         return false;
     }
     find_outputs(b, &mut candidates);
-    let lifted: Vec<Op> = candidates.iter().map(|candidate| lift(b, candidate)).collect();
+    let lifted: Vec<Op> = candidates.iter().map(|candidate| lift(b, candidate, wide)).collect();
     let rest: Vec<Block> = order.into_iter().filter(|&block| b.region_of(block) == Some(region)).collect();
     b.set_blocks(region, &rest);
     b.resolve_all();
@@ -101,12 +124,31 @@ fn as_candidate(b: &Builder, cfg: &Cfg, found: &Loop) -> Option<Candidate> {
     .then_some(Candidate { block, entry, back, test, outputs: Vec::new() })
 }
 
+fn is_wide(b: &Builder, counter: Value) -> bool {
+    b.ctx.size_of(b.ty(counter)) > b.ctx.target.pointer_bytes()
+}
+
+fn is_subscript(b: &Builder, found: &Loop, counter: Value) -> bool {
+    let mut moving = FxHashSet::from_iter([counter]);
+    let ops = found.blocks.iter().flat_map(|&block| b.ops(block));
+    ops.flat_map(|op| [op].into_iter().chain(ops_in(b, op))).any(|op| {
+        let moves = b.operands(op).iter().any(|operand| moving.contains(operand));
+        if moves && matches!(b.opcode(op), arith::ADDI | arith::SUBI | arith::MULI | arith::SHLI | arith::TRUNCI) {
+            moving.insert(b.result(op));
+        }
+        moves && b.opcode(op) == llvm::GEP
+    })
+}
+
 /// Brings the trip counts of inner loops out to where tests before the nest can use them.
 fn hoist_invariants(b: &mut Builder, op: Op) {
     let counted = Counted::new(b, op);
     for inner in ops_in(b, op) {
         let is_cheap = b.has(inner, Traits::PURE) && is_removable(b, inner) && b.opcode(inner).dialect() != math::ID;
-        if is_cheap && !b.operands(inner).iter().any(|&operand| counted.holds(b, operand)) {
+        let is_count = || b.attr(inner, key::CALLEE) == Some(b.ctx.symbol_attr(b.ctx.symbol(NARROW_TRIPS)));
+        if (is_cheap || b.flag(inner, key::PURE) && is_count())
+            && !b.operands(inner).iter().any(|&operand| counted.holds(b, operand))
+        {
             b.move_before(inner, op);
         }
     }
@@ -148,9 +190,8 @@ fn find_test(b: &Builder, block: Block, latch: Block, back: usize, varies: impl 
                 && (step > 0) == matches!(predicate, Slt | Sle | Ult | Ule)
         }
     };
-    let fits = (4..=b.ctx.target.pointer_bytes()).contains(&b.ctx.size_of(b.ty(counter)))
-        && b.ty(counter).is_built_in()
-        && b.ty(counter) != Type::INDEX;
+    let fits =
+        (4..=8).contains(&b.ctx.size_of(b.ty(counter))) && b.ty(counter).is_built_in() && b.ty(counter) != Type::INDEX;
     let is_counter = from == counter && step != 0 && (offset == 0 || offset == step) && !varies(bound);
     (is_counter && reaches_bound && fits).then_some(Test { position, step, offset, predicate, bound })
 }
@@ -194,7 +235,7 @@ fn find_outputs(b: &mut Builder, candidates: &mut [Candidate]) {
     }
 }
 
-fn trip_count(b: &mut Builder, test: &Test, first: Value) -> Value {
+fn trip_count(b: &mut Builder, test: &Test, first: Value, wide: &mut Option<Wide>) -> Value {
     use IntPredicate::*;
     let intptr = b.ctx.intptr();
     let [first, bound] = [first, test.bound]
@@ -207,18 +248,27 @@ fn trip_count(b: &mut Builder, test: &Test, first: Value) -> Value {
         distance = b.binary_imm(arith::ADDI, distance, -1);
     }
     let steps = b.binary_imm(arith::DIVUI, distance, test.step.abs());
-    let steps = b.resize(arith::EXTUI, steps, intptr);
-    let (goes_on, many, one) = (b.cmpi(test.predicate, tested, bound), b.binary_imm(arith::ADDI, steps, 2), b.size(1));
+    let goes_on = b.cmpi(test.predicate, tested, bound);
+    let steps = match wide.as_mut().filter(|_| is_wide(b, first)) {
+        Some(Wide { sources, support }) => {
+            let none = b.zero(Type::I64);
+            let problem = "this loop has 2^32 trips or more, which is too many to run in parallel on Wasm";
+            let arguments = [b.select(goes_on, steps, none), support.message(b, sources, problem)];
+            support.call(b, NARROW_TRIPS, &arguments, &[intptr], &[key::PURE])[0]
+        }
+        None => b.resize(arith::EXTUI, steps, intptr),
+    };
+    let (many, one) = (b.binary_imm(arith::ADDI, steps, 2), b.size(1));
     b.select(goes_on, many, one)
 }
 
-fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candidate) -> Op {
+fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candidate, wide: &mut Option<Wide>) -> Op {
     let (block, end) = (*block, b.last_op(*block).expect("a block has a terminator"));
     let (mut initial, mut edges) = (Values::from(b.operands(*entry)), b.edge_list(end));
     let (mut yielded, (exit, exit_args)) = (edges.remove(*back).1, edges.remove(0));
     b.before(*entry);
     b.span = b.body.span(end);
-    let trips = trip_count(b, test, initial[test.position]);
+    let trips = trip_count(b, test, initial[test.position], wide);
     let positions: Vec<usize> = outputs
         .iter()
         .map(|&(value, _)| {

@@ -25,6 +25,13 @@ unsafe extern "C" fn _terrace_index_error(message: *const c_char, index: i64, lo
     fail(message, format_args!(": index {index} is outside the bounds {lower}:{upper}"))
 }
 
+/// The trips of a loop after its first two, which must be counted in 32 bits.
+#[cfg(target_pointer_width = "32")]
+#[unsafe(no_mangle)]
+unsafe extern "C" fn _terrace_narrow_trips(further: u64, message: *const c_char) -> u32 {
+    if further > u64::from(u32::MAX - 2) { _terrace_fail(message) } else { further as u32 }
+}
+
 /// For checks that share their strings, and pass only the line.
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _terrace_fail_at(file: *const c_char, line: u32, problem: *const c_char) -> ! {
