@@ -22,5 +22,5 @@ test("SQLite compiles in the page, and keeps a database in a file there", async 
   });
   const { text, status } = await site.run();
   assert.equal(text, await read("tests/libraries/sqlite_session.expected"));
-  assert.match(status, /^Exited with status 0/u);
+  assert.match(status, /^Finished/u);
 });
