@@ -10,7 +10,7 @@
 
 use crate::syntax::{Head, Node};
 use crate::untyped::scope::{Declarations, mentioned, targets};
-use crate::untyped::signature::Signature;
+use crate::untyped::signature::{Signature, type_variable};
 use rustc_hash::FxHashSet;
 use terrace_ir::print::Listing;
 use terrace_source::{SourceFile, Span};
@@ -43,6 +43,7 @@ struct Outliner<'a> {
     /// The function that is being visited, and the variables that are in scope.
     owner: &'a str,
     variables: Vec<&'a str>,
+    type_variables: Vec<&'a str>,
 }
 
 pub fn outline(file: &SourceFile, program: &Node, loops: &[ParallelLoop]) -> Listing {
@@ -57,6 +58,7 @@ pub fn outline(file: &SourceFile, program: &Node, loops: &[ParallelLoop]) -> Lis
         kernels: Vec::new(),
         owner: TOP_LEVEL,
         variables: Vec::new(),
+        type_variables: Vec::new(),
     };
     outliner.scope(Vec::new(), program);
     let mut listing = Listing::default();
@@ -112,8 +114,10 @@ impl<'a> Outliner<'a> {
             (Head::Function, _) if self.owner != TOP_LEVEL => {}
             (Head::Function, Some((body, [signature]))) if let Ok(signature) = Signature::of(signature) => {
                 let outer = (std::mem::replace(&mut self.owner, signature.name), std::mem::take(&mut self.variables));
+                self.type_variables = signature.variables.iter().map(|&variable| type_variable(variable).0).collect();
                 self.scope(signature.names().collect(), body);
                 (self.owner, self.variables) = outer;
+                self.type_variables.clear();
             }
             (Head::For, _) if self.kernel(node).is_some() => {}
             (Head::For | Head::Let, Some((body, bindings))) => {
@@ -135,7 +139,10 @@ impl<'a> Outliner<'a> {
         let mut seen = FxHashSet::default();
         let mut free: Vec<&str> = inside.iter().flat_map(mentioned).collect();
         free.retain(|name| self.variables.contains(name) && !own.contains(name) && seen.insert(*name));
-        let effects = Effects::of(inside, &free)?;
+        let effects = Effects::of(
+            inside,
+            &Vec::from_iter(free.iter().copied().filter(|name| !self.type_variables.contains(name))),
+        )?;
         source.as_call().is_none_or(|(name, _)| !matches!(name, "zip" | "enumerate")).then_some(())?;
 
         let (reduced, operators): (Vec<&str>, Vec<&str>) = effects.reductions.iter().copied().unzip();
