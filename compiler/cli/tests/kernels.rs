@@ -90,3 +90,14 @@ fn counters_of_64_bits_make_kernels_on_wasm() {
     let message = scratch.refusal(&tool, &arguments.iter().map(String::as_str).collect::<Vec<_>>());
     assert!(message.contains("long.c:2: error: this loop has 2^32 trips"), "{message}");
 }
+
+#[test]
+fn julia_kernels_are_taken_and_give_the_serial_results() {
+    let scratch = Scratch::new();
+    for (name, count) in [("examples/kernels", 3), ("tests/programs/julia/kernels", 6)] {
+        let path = project_file(&format!("{name}.jl"));
+        assert_eq!(scratch.terrace(&["emit", "julia", &path]).matches("_kernel_").count(), 2 * count);
+        let expected = std::fs::read_to_string(project_file(&format!("{name}.expected"))).unwrap();
+        assert_eq!(scratch.terrace(&[&["run", &path], &EAGERLY[..]].concat()), expected);
+    }
+}
