@@ -50,7 +50,7 @@ fn compare(
     let mut found = vec![None; counters.len()];
     let pairs = first.subscripts.iter().zip(&second.subscripts).filter(|_| first.buffer == second.buffer);
     for (left, right) in pairs.filter_map(|(left, right)| left.as_ref().zip(right.as_ref())) {
-        let split = |sum: &Sum, side: usize| -> (Vec<(Value, i64)>, Vec<(Value, i64)>) {
+        let split = |sum: &Sum, side: usize| -> (Vec<_>, Vec<_>) {
             sum.factors
                 .iter()
                 .map(|(&value, &factor)| (value, factor))
