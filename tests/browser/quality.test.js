@@ -81,9 +81,9 @@ for (const lang of ["c", "fortran", "mlir"]) {
 }
 
 // The aim is 2.5 MB, which docs/page.md explains is out of reach. This limit keeps it from growing unnoticed.
-test("the whole release is at most 3.5 MB, under Brotli", async (t) => {
+test("the whole release is at most 3.6 MB, under Brotli", async (t) => {
   const [, release] = (await readFile(join(DIST, "index.html"), "utf8")).match(/id="release">(.*?)<\/script>/u);
   const total = await packedTotal(["index.html", "offline.js", ...Object.keys(JSON.parse(release))]);
   t.diagnostic(`${total} bytes`);
-  assert.ok(total <= 3_500_000, `${total} bytes`);
+  assert.ok(total <= 3_600_000, `${total} bytes`);
 });

@@ -56,10 +56,7 @@ pub const PARTS: &[Part] = &[
             "wasmparser::validator::",
         ],
     },
-    Part {
-        name: "printer",
-        patterns: &["terrace_wasm::wat", "wasmprinter::", "wasmparser::arity::", "wasmparser::*operator"],
-    },
+    Part { name: "printer", patterns: &["terrace_wasm::wat", "wasmprinter::", "wasmparser::arity::"] },
     Part {
         name: "reports",
         patterns: &[
