@@ -112,3 +112,11 @@ fn a_rust_program_sees_only_the_folder_that_it_was_granted() {
     assert_eq!(lines[2..].iter().filter(|line| line.ends_with(" false false")).count(), 6, "{printed}");
     assert_eq!([scratch.read("secret"), scratch.read("granted/note")], [&b"unchanged"[..], b"kept inside"]);
 }
+
+#[test]
+fn more_blocks_than_16_bits_count_may_start_at_one_place() {
+    let (scratch, depth) = (Scratch::new(), 66_000);
+    let body = format!("{} br {} end unreachable {}", "block ".repeat(depth), depth - 1, "end ".repeat(depth - 1));
+    scratch.write("deep.wat", &format!("(module (func (export \"_start\") {body}))"));
+    assert_eq!(scratch.terrace(&["run", "deep.wat"]), "");
+}

@@ -88,11 +88,13 @@ impl Run {
     }
 }
 
+const NO_REGIONS: u32 = u32::MAX;
+
 #[derive(Clone)]
 struct OpData {
     opcode: Opcode,
-    region_count: u16,
-    first_region: u32,
+    /// An index into `region_lists`, or `NO_REGIONS`.
+    regions: u32,
     operands: Run,
     results: Run,
     attrs: Run,
@@ -133,7 +135,7 @@ pub struct Body {
     operand_pool: Vec<Value>,
     attr_pool: Vec<(Symbol, Attr)>,
     edge_pool: Vec<Edge>,
-    region_pool: Vec<Region>,
+    region_lists: Vec<SmallVec<[Region; 2]>>,
     arg_pool: ListPool<Value>,
     has_forwarding: bool,
     /// Names to print for values, without the `%`.
@@ -256,8 +258,7 @@ impl Body {
 
     #[inline]
     pub fn regions(&self, op: Op) -> &[Region] {
-        let data = &self.ops[op];
-        &self.region_pool[data.first_region as usize..][..data.region_count.into()]
+        self.region_lists.get(self.ops[op].regions as usize).map_or(&[], |regions| regions)
     }
 
     /// The first block of the op's region `index`, if that has any.
@@ -374,7 +375,7 @@ impl Body {
             for &block in self.blocks(region) {
                 for inner in self.ops(block) {
                     visit(inner);
-                    if self.ops[inner].region_count > 0 {
+                    if self.ops[inner].regions != NO_REGIONS {
                         self.walk(inner, visit);
                     }
                 }
@@ -442,8 +443,7 @@ impl Body {
         }
         self.ops.push(OpData {
             opcode,
-            region_count: 0,
-            first_region: 0,
+            regions: NO_REGIONS,
             operands: Run::append(&mut self.operand_pool, operands.iter().copied()),
             results: Run { start: first_result, len: results.len() as u32 },
             attrs: Run::append(&mut self.attr_pool, attrs.iter().copied()),
@@ -548,8 +548,8 @@ impl Body {
     }
 
     pub fn set_regions(&mut self, op: Op, regions: &[Region]) {
-        self.ops[op].first_region = Run::append(&mut self.region_pool, regions.iter().copied()).start;
-        self.ops[op].region_count = regions.len() as u16;
+        self.ops[op].regions = if regions.is_empty() { NO_REGIONS } else { self.region_lists.len() as u32 };
+        self.region_lists.extend((!regions.is_empty()).then(|| regions.into()));
         for &region in regions {
             self.regions[region].owner = op.into();
         }

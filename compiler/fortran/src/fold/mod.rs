@@ -34,6 +34,12 @@ pub fn evaluate_with(program: &Program, expr: &Expr, bound: Vec<(VarId, Expr)>) 
     Some(value)
 }
 
+/// The limit, if that is why `expr` cannot be evaluated.
+pub fn exceeded_limit(program: &Program, expr: &Expr) -> Option<i64> {
+    let mut evaluator = Evaluator { program, bound: Vec::new(), fuel: FUEL };
+    (evaluator.value(expr).is_none() && evaluator.fuel < 0).then_some(FUEL)
+}
+
 struct Evaluator<'a> {
     program: &'a Program,
     /// The variables of enclosing implied loops and `Let`s.
@@ -80,8 +86,8 @@ fn at<'a>(array: &'a Expr, subscripts: &[i64]) -> Option<&'a Expr> {
 
 impl Evaluator<'_> {
     fn spend(&mut self, amount: i64) -> Option<()> {
-        self.fuel = self.fuel.checked_sub(amount.max(0)).filter(|&fuel| fuel >= 0)?;
-        Some(())
+        self.fuel = self.fuel.saturating_sub(amount.max(0));
+        (self.fuel >= 0).then_some(())
     }
 
     /// A constant of the type of `like`, whose elements come from `element(index, subscripts)`.

@@ -183,7 +183,11 @@ impl Analyzer<'_> {
     }
 
     pub fn require_constant(&mut self, value: &Expr) -> Checked<Expr> {
-        fold::evaluate(&self.program, value).ok_or_else(|| self.error(value.span, "this must be a constant expression"))
+        fold::evaluate(&self.program, value).ok_or_else(|| {
+            let limit = fold::exceeded_limit(&self.program, value);
+            let excess = limit.map(|limit| format!("this constant has more than {limit} elements or characters"));
+            self.error(value.span, excess.as_deref().unwrap_or("this must be a constant expression"))
+        })
     }
 
     pub fn describe(&self, ty: Type) -> String {

@@ -5,10 +5,17 @@ use crate::Outcome;
 use terrace_dialects::{Global, Inspect, Relocation, arith, builtin, func, key, llvm};
 use terrace_ir::print::op_name;
 use terrace_ir::*;
-use terrace_source::Diagnostic;
+use terrace_source::{Diagnostic, Span};
 
 /// The most bytes of one global that are not known to be zero.
 const MAX_INITIALIZED_BYTES: u64 = 256 << 20;
+
+pub(crate) fn check_initial_size(bytes: u64, span: Span) -> Outcome {
+    if bytes <= MAX_INITIALIZED_BYTES {
+        return Ok(());
+    }
+    Err(Diagnostic::error(span, format!("this has more than {} MiB of initial data", MAX_INITIALIZED_BYTES >> 20)))
+}
 
 /// The contents of a global that an `LlvmModule` defines.
 pub fn global_data(ctx: &Context, body: &Body) -> Global {
@@ -55,12 +62,7 @@ impl Reader<'_> {
         if pattern.iter().all(|&byte| byte == 0) {
             return Ok(());
         }
-        if offset + length > MAX_INITIALIZED_BYTES {
-            return Err(Diagnostic::error(
-                self.body.span(self.body.root()),
-                format!("this has more than {} MiB of initial data", MAX_INITIALIZED_BYTES >> 20),
-            ));
-        }
+        check_initial_size(offset + length, self.body.span(self.body.root()))?;
         if self.with_bytes {
             let (bytes, end) = (&mut self.global.bytes, (offset + length) as usize);
             bytes.resize(bytes.len().max(end), 0);

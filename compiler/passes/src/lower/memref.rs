@@ -72,6 +72,7 @@ fn lower_global(ctx: &Context, body: &Body) -> Result<Body, Diagnostic> {
     let bytes = match body.attr(root, key::INITIAL_VALUE).map(|value| ctx.attr_kind(value)) {
         None => return Ok(Global::declare(ctx, name, span)),
         Some(AttrKind::Dense { data, .. }) if data.iter().any(|&byte| byte != 0) => {
+            crate::legalize::check_initial_size(size, span)?;
             data.repeat(size as usize / data.len())
         }
         Some(_) => Vec::new(),
