@@ -59,7 +59,8 @@ unsafe extern "C" fn _terrace_device_launch(
     ranges: usize,
 ) -> i32 {
     let (ranges, limit) = (from_raw_parts(record.add(words).cast::<Range>(), ranges), page::device_limit());
-    let fits = |range: &Range| range.start < range.end && range.end <= limit && (range.start | range.end) % 4 == 0;
+    let fits =
+        |range: &Range| range.start < range.end && range.end <= limit && (range.start | range.end).is_multiple_of(4);
     if !ranges.iter().all(fits) {
         return 0;
     }
