@@ -95,16 +95,18 @@ fn without_last_slashes(path: &[u8]) -> &[u8] {
     &path[..path.iter().rposition(|&byte| byte != b'/').map_or(path.len().min(1), |last| last + 1)]
 }
 
-/// Ends a `part` of a writable string there. An empty one is the current folder.
-unsafe fn terminated(part: &[u8]) -> *const u8 {
-    let end = part.as_ptr_range().end.cast_mut();
+/// Ends `path` where its `part` does. An empty one is the current folder.
+unsafe fn terminated(path: *mut c_char, part: &[u8]) -> *const u8 {
     if part.is_empty() {
         return c".".as_ptr().cast();
     }
+    // Nothing may be written through a pointer that comes from `part`.
+    let start = path.cast::<u8>().with_addr(part.as_ptr().addr());
+    let end = start.add(part.len());
     if *end != 0 {
         *end = 0;
     }
-    part.as_ptr()
+    start
 }
 
 /// The folder of `path`, with its slashes, and the last name.
@@ -117,10 +119,10 @@ unsafe fn split<'a>(path: *const c_char) -> (&'a [u8], &'a [u8]) {
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn basename(path: *mut c_char) -> *const u8 {
-    terminated(split(path).1)
+    terminated(path, split(path).1)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn dirname(path: *mut c_char) -> *const u8 {
-    terminated(without_last_slashes(split(path).0))
+    terminated(path, without_last_slashes(split(path).0))
 }
