@@ -1,0 +1,53 @@
+name: Pages
+
+on:
+  push:
+    branches: [main]
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+concurrency:
+  group: pages
+
+jobs:
+  macos:
+    runs-on: macos-latest
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup target add wasm32-unknown-unknown x86_64-unknown-linux-gnu aarch64-linux-android
+      - run: cargo build --release
+      - name: Run the test programs as Mach-O files
+        shell: bash
+        run: |
+          for source in tests/programs/*/*; do
+            if [[ $source == *.expected ]]; then continue; fi
+            for level in -O0 -O2; do
+              echo "$source $level"
+              target/release/terrace build "$source" "$level" -o "$RUNNER_TEMP/program"
+              codesign --verify --strict "$RUNNER_TEMP/program"
+              (cd "$RUNNER_TEMP" && ./program < /dev/null) | diff - "${source%.*}.expected"
+            done
+          done
+
+  site:
+    runs-on: ubuntu-latest
+    permissions:
+      contents: read
+      pages: write
+      id-token: write
+    environment:
+      name: github-pages
+      url: ${{ steps.deploy.outputs.page_url }}
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-node@v4
+        with:
+          node-version: 22
+      - run: cargo xtask dist
+      - uses: actions/upload-pages-artifact@v3
+        with:
+          path: dist
+      - id: deploy
+        uses: actions/deploy-pages@v4
