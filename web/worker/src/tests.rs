@@ -52,7 +52,8 @@ fn every_stage_points_back_to_both_files() {
         let stages = ask(MAIN, target, Goal::Overview).stages;
         assert_eq!(stages.len(), if target == "wasm32-wasi" { 9 } else { 8 });
         for cost in stages {
-            let listing = ask(MAIN, target, Goal::WholeStage(cost.stage.clone())).listing.unwrap();
+            let goal = if cost.stage == "wat" { Goal::WholeStage } else { Goal::Stage };
+            let listing = ask(MAIN, target, goal(cost.stage.clone())).listing.unwrap();
             assert_eq!(listing.text.lines().count(), cost.lines as usize);
             assert!(origins(&listing).contains(&(0, 3)) && origins(&listing).contains(&(1, 2)), "{}", cost.stage);
         }
