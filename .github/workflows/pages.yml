@@ -22,7 +22,7 @@ jobs:
         shell: bash
         run: |
           for source in tests/programs/*/*; do
-            if [[ $source == *.expected ]]; then continue; fi
+            if [[ $source == *.expected || $source == *.inc ]]; then continue; fi
             for level in -O0 -O2; do
               echo "$source $level"
               target/release/terrace build "$source" "$level" -o "$RUNNER_TEMP/program"
