@@ -25,11 +25,14 @@ pub fn self_hosting() -> Outcome {
     let mut builds = vec![format!("{COMPILER} --dir . --target {}-{}", std::env::consts::ARCH, std::env::consts::OS)];
     for entry in fs::read_dir("examples")? {
         let path = entry?.path();
-        let targets = ["wasm32-wasi", "x86_64-linux", "aarch64-macos"];
-        let ways = targets
-            .iter()
-            .flat_map(|target| ["-O0", "-O2"].map(|level| format!("{} {level} --target {target}", path.display())));
-        builds.extend(ways.filter(|_| path.extension().is_some_and(|extension| extension != "expected")));
+        if path.extension().is_some_and(|extension| extension == "expected" || extension == "dialect") {
+            continue;
+        }
+        let dialect = Some(path.with_extension("dialect")).filter(|dialect| dialect.exists()).unwrap_or_default();
+        let files = format!("{} {}", path.display(), dialect.display());
+        for target in ["wasm32-wasi", "x86_64-linux", "aarch64-macos"] {
+            builds.extend(["-O0", "-O2"].map(|level| format!("{files} {level} --target {target}")));
+        }
     }
     for build in &builds {
         let [native, again] = [TERRACE, &lifted].map(|compiler| {
