@@ -157,6 +157,17 @@ impl Program<'_> {
             self.depth -= 1;
             self.instances[number].is_active = false;
             self.instances[number].body = Some(body?);
+            // The caller could then change a variable of which the closure has only a copy.
+            let result = &self.instances[number].result;
+            let is_returned = |given: &Type| {
+                given.has(&|part| {
+                    matches!(part, Type::Closure(_, captured) if !captured.is_empty()) && result.has(&|own| own == part)
+                })
+            };
+            if key.site.is_none() && key.arguments.iter().any(is_returned) {
+                let message = "functions that return a closure of their caller's local variables are not supported";
+                return self.fatal(Err(Diagnostic::error(span, message)));
+            }
         }
         Ok((self.instances[number].symbol, self.instances[number].result.clone()))
     }

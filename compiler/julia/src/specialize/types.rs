@@ -110,6 +110,11 @@ impl Type {
         }
     }
 
+    /// Whether it, or a member at any depth, passes `test`.
+    pub fn has(&self, test: &dyn Fn(&Type) -> bool) -> bool {
+        test(self) || self.members().iter().any(|member| member.has(test))
+    }
+
     /// The pointers among these are exactly the arrays' addresses.
     pub fn machine(&self, ctx: &ir::Context) -> Vec<ir::Type> {
         let own = match *self {
