@@ -6,8 +6,13 @@ use terrace_native::Output;
 use terrace_passes::LlvmModule;
 
 #[inline(never)]
-pub(crate) fn compile(session: &mut Session, module: LlvmModule) -> Step<Product> {
+pub(crate) fn compile(session: &mut Session, mut module: LlvmModule) -> Step<Product> {
     let (ctx, runtime) = (session.ctx, session.host.runtime(session.options.target.cpu()));
+    // The calls between the pieces cost too much for optimised code, whose largest functions are often interpreters.
+    if session.options.level == Level::O0 {
+        module.split_huge_functions(ctx);
+        session.done("outline")?;
+    }
     let options = terrace_native::Options {
         optimize: session.options.level != Level::O0,
         simplify: session.is_lifting,

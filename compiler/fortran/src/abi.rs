@@ -162,8 +162,9 @@ entries! {
     STOP = stop(mode: I32, code: I32, text: Ptr, length: Size) -> Never;
     /// A run-time error. `message` is NUL-terminated.
     FAIL = fail(file: Ptr, line: I32, message: Ptr) -> Never;
-    /// "index 11 of dimension 1 of array 'a' is outside its bounds 1:10". Dimension 0 means a substring.
-    FAIL_BOUNDS = fail_bounds(file: Ptr, line: I32, name: Ptr, dimension: I32, index: Size, lower: Size, upper: Size) -> Never;
+    /// "index 11 of dimension 1 of array 'a' is outside its bounds 1:10". `subject` is the dimension as one byte,
+    /// 0 for a substring, then the array's name and the file's, each NUL-terminated. `position` counts from 0.
+    FAIL_BOUNDS = fail_bounds(subject: Ptr, line: I32, position: Size, lower: Size, extent: Size) -> Never;
     /// "array shapes differ in dimension 1: extents 3 and 4".
     FAIL_SHAPE = fail_shape(file: Ptr, line: I32, dimension: I32, left: Size, right: Size) -> Never;
     /// `malloc` of at least one byte, which fails with "out of memory". Blocks are released by C's `free`.

@@ -409,6 +409,11 @@ impl Body {
         self.values.values().any(|value| test(value.ty))
     }
 
+    /// Whether any op, erased or not, has such an attribute: likewise.
+    pub fn any_attr(&self, mut test: impl FnMut(Symbol, Attr) -> bool) -> bool {
+        self.attr_pool.iter().any(|&(key, value)| test(key, value))
+    }
+
     /// Whether any op that is not erased has such an opcode: likewise.
     pub fn any_opcode(&self, mut test: impl FnMut(Opcode) -> bool) -> bool {
         self.ops.values().any(|op| test(op.opcode) && op.block.is_some())

@@ -77,7 +77,8 @@ fn refit_references(ctx: &Context, module: &mut Module, chosen: impl Fn(Symbol) 
         Some((body.name(ctx).filter(|&name| chosen(name))?, body.is_function().then(|| body.function_type(ctx))))
     };
     let types: FxHashMap<Symbol, Option<Type>> = module.items.iter().filter_map(entry).collect();
-    module.items.iter_mut().try_for_each(|body| {
+    let references: FxHashSet<Attr> = types.keys().map(|&name| ctx.symbol_attr(name)).collect();
+    module.items.iter_mut().filter(|body| body.any_attr(|_, attr| references.contains(&attr))).try_for_each(|body| {
         Builder::edit(ctx, body, |b| {
             for op in b.all_ops() {
                 let key = match b.opcode(op) {

@@ -307,12 +307,16 @@ impl<'a> Lowerer<'a> {
         results
     }
 
-    /// The file of the current statement, as a C string, and its line.
-    fn location(&mut self) -> [Value; 2] {
+    /// Where the current statement is.
+    fn file_and_line(&self) -> (&'a str, u32) {
         let span = if self.b.span.start >= self.frame.statement.start { self.b.span } else { self.frame.statement };
-        let file = self.sources.file(span.start);
-        let (name, line) = file.map_or(("<unknown>", 0), |file| (&file.name, file.line(span.start)));
-        [self.c_string(name), self.b.int(Type::I32, line)]
+        self.sources.file(span.start).map_or(("<unknown>", 0), |file| (&file.name, file.line(span.start)))
+    }
+
+    /// The same for the run-time library, with the file as a C string.
+    fn location(&mut self) -> [Value; 2] {
+        let (file, line) = self.file_and_line();
+        [self.c_string(file), self.b.int(Type::I32, line)]
     }
 
     /// Ends the program with a message.

@@ -7,10 +7,12 @@
 use crate::dialects::{llvm, vector};
 use crate::rewrite::{Lowered, Original, gives, retype, rewrite_all, rewrite_once};
 use terrace_dialects::{Build, Inspect, arith, builtin, cf, key};
+use terrace_ir::print::type_text;
 use terrace_ir::*;
 use terrace_passes::lower::expand::per_lane;
 use terrace_passes::lower::to_llvm::counterpart;
 use terrace_passes::{Env, Outcome, Support};
+use terrace_source::Diagnostic;
 
 /// Also drops address spaces, and widens what is printed to a type that has a helper.
 pub fn drop_signedness(env: &Env, module: &mut Module) -> Outcome {
@@ -42,6 +44,10 @@ fn is_half(ctx: &Context, ty: Type) -> bool {
     ctx.float_bits(ctx.element(ty)) == Some(16)
 }
 
+fn is_only_printed(ctx: &Context, ty: Type) -> bool {
+    matches!(ctx.kind(ctx.element(ty)), TypeKind::OtherFloat(..) | TypeKind::WideInt(_) | TypeKind::Float(80 | 128))
+}
+
 /// The width of an integer, or of the lanes of a vector, if it is held in a wider one.
 fn odd_bits(ctx: &Context, ty: Type) -> Option<u32> {
     ctx.int_bits(ctx.element(ty)).filter(|&bits| bits > 1 && (bits < 8 || !bits.is_power_of_two()))
@@ -60,6 +66,10 @@ pub fn emulate(env: &Env, module: &mut Module) -> Outcome {
                 llvm::SWITCH | cf::SWITCH => widen_cases(b, op),
                 arith::SELECT | llvm::SELECT | arith::BITCAST | llvm::BITCAST => Ok(None),
                 _ if !b.has(op, Traits::ELEMENTWISE) => Ok(None),
+                _ if let Some(&other) = types.iter().find(|&&ty| is_only_printed(ctx, ty)) => Err(Diagnostic::error(
+                    b.span(op),
+                    format!("values of type {} cannot be compiled yet", type_text(ctx, other)),
+                )),
                 _ if types.iter().any(|&ty| is_half(ctx, ty)) => gives(on_halves(b, &mut support, op, original)),
                 _ => {
                     let (operands, ty) = (Values::from(b.operands(op)), b.ty(b.result(op)));

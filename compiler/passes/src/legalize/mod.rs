@@ -53,12 +53,13 @@ impl std::ops::Deref for LlvmModule {
 impl LlvmModule {
     /// Takes a verified module at the `llvm-dialect` stage.
     pub fn new(ctx: &Context, mut module: Module, calls: Variadics) -> Result<LlvmModule, Diagnostic> {
-        match calls {
-            Variadics::Runtime => variadics::expand(ctx, &mut module, |_| true)?,
-            Variadics::Platform => refuse_exposed_variadics(ctx, &module)?,
-        }
+        let expanded = match calls {
+            Variadics::Runtime => Some(variadics::expand_signatures(ctx, &mut module, |_| true)),
+            Variadics::Platform => refuse_exposed_variadics(ctx, &module).map(|()| None)?,
+        };
         Support::edit(ctx, &mut module, |b, support| {
             b.warm();
+            expanded.iter().try_for_each(|expanded| variadics::expand_uses(b, expanded))?;
             let region = b.regions(b.root())[0];
             let order = Cfg::reverse_postorder(b, region);
             b.set_blocks(region, &order);
@@ -80,7 +81,7 @@ impl LlvmModule {
         Ok(LlvmModule(module))
     }
 
-    /// Cuts up the functions that are too large for a Wasm engine to optimise.
+    /// Cuts up the functions that are too large to compile quickly.
     pub fn split_huge_functions(&mut self, ctx: &Context) {
         crate::machine::split_huge_functions(ctx, &mut self.0);
     }

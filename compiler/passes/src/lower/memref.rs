@@ -7,7 +7,7 @@ use super::convert_types;
 use crate::{Env, Outcome, Support};
 use smallvec::SmallVec;
 use terrace_dialects::{Build, Global, Inspect, IntPredicate, arith, builtin, key, llvm, memref, vector};
-use terrace_ir::print::type_text;
+use terrace_ir::print::{op_name, type_text};
 use terrace_ir::*;
 use terrace_source::Diagnostic;
 
@@ -261,6 +261,11 @@ fn lower(b: &mut Builder, support: &mut Support, op: Op, original: &[Type]) -> O
                     b.select(is_this, extent, found)
                 }),
             }
+        }
+        _ if operands.iter().any(|&operand| is_memref(was(operand)))
+            && ["affine.", "memref."].iter().any(|dialect| op_name(ctx, b, op).starts_with(dialect)) =>
+        {
+            return Err(Diagnostic::error(b.span, format!("'{}' cannot be compiled", op_name(ctx, b, op))));
         }
         _ => return Ok(()),
     };

@@ -11,19 +11,29 @@ use terrace_source::Diagnostic;
 
 /// Turns the ops that the C library computes into calls.
 pub fn call_libm(env: &Env, module: &mut Module) -> Outcome {
-    Support::edit(env.ctx, module, |b, support| {
-        if b.any_opcode(|opcode| library_name(opcode).is_some()) {
-            b.all_ops().into_iter().try_for_each(|op| call_library(b, support, op))?;
-        }
-        Ok(())
-    })
+    Support::edit(env.ctx, module, call_libm_in)
+}
+
+fn call_libm_in(b: &mut Builder, support: &mut Support) -> Outcome {
+    if !b.any_opcode(|opcode| library_name(opcode).is_some()) {
+        return Ok(());
+    }
+    b.all_ops().into_iter().try_for_each(|op| call_library(b, support, op))
 }
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
     let ctx = env.ctx;
-    call_libm(env, module)?;
-    variadics::expand(ctx, module, |body| !body.is_declaration())?;
-    module.items.iter_mut().try_for_each(|body| Builder::edit(ctx, body, convert))
+    let expanded = variadics::expand_signatures(ctx, module, |body| !body.is_declaration());
+    // A function takes all three steps while it is in the cache.
+    Support::edit(ctx, module, |b, support| {
+        b.warm();
+        call_libm_in(b, support)?;
+        variadics::expand_uses(b, &expanded)?;
+        b.resolve_all();
+        convert(b)
+    })?;
+    let mut others = module.items.iter_mut().filter(|body| !body.is_function() || body.top_blocks().is_empty());
+    others.try_for_each(|body| Builder::edit(ctx, body, convert))
 }
 
 /// The C function that computes an op for which no target has an instruction.
@@ -142,7 +152,6 @@ pub fn counterpart(opcode: Opcode) -> Option<Opcode> {
 }
 
 fn convert(b: &mut Builder) -> Outcome {
-    b.warm();
     let (ctx, root) = (b.ctx, b.root());
     if b.opcode(root) == func::FUNC {
         let as_pointers = |types: &[Type]| types.iter().map(|&ty| as_pointer(ctx, ty)).collect::<Vec<Type>>();

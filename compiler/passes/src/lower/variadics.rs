@@ -1,17 +1,17 @@
 //! Our convention for variadic calls, the same on every target: one more parameter, which points to the extra
 //! arguments. Each has a slot of 8 bytes, or a multiple of that if it is larger.
 
-use crate::{Outcome, each_function};
-use rustc_hash::FxHashMap;
+use crate::Outcome;
+use rustc_hash::FxHashSet;
 use terrace_dialects::{Build, Inspect, key, llvm};
 use terrace_ir::*;
 use terrace_source::Diagnostic;
 
 const SLOT: u64 = 8;
 
-/// Rewrites the variadic functions that `is_ours` picks, the calls to them, and all calls through pointers.
-pub fn expand(ctx: &Context, module: &mut Module, is_ours: fn(&Body) -> bool) -> Outcome {
-    let mut expanded = FxHashMap::default();
+/// Gives the variadic functions that `is_ours` picks their last parameter, and gives their names.
+pub fn expand_signatures(ctx: &Context, module: &mut Module, is_ours: fn(&Body) -> bool) -> FxHashSet<Symbol> {
+    let mut expanded = FxHashSet::default();
     for body in module
         .items
         .iter_mut()
@@ -24,35 +24,44 @@ pub fn expand(ctx: &Context, module: &mut Module, is_ours: fn(&Body) -> bool) ->
         if let Some(entry) = body.entry(root, 0) {
             body.add_arg(entry, Type::PTR);
         }
-        expanded.extend(body.name(ctx).map(|name| (name, ty)));
+        expanded.extend(body.name(ctx));
     }
-    each_function(ctx, module, |b| {
-        let mut calls = Vec::new();
-        for op in b.all_ops() {
-            match b.opcode(op) {
-                llvm::CALL
-                    if b.flag(op, key::VAR_CALLEE_TYPE)
-                        && b.callee(ctx, op).is_none_or(|name| expanded.contains_key(&name)) =>
-                {
-                    calls.push(op)
-                }
-                llvm::VASTART if !b.flag(b.root(), key::VARIADIC) => {
-                    return Err(Diagnostic::error(b.span(op), "va_start needs a variadic function"));
-                }
-                llvm::VASTART => {
-                    let (arguments, list) =
-                        (*b.args(b.top_blocks()[0]).last().expect("the buffer is a parameter"), b.operand(op, 0));
-                    b.before(op);
-                    b.store(arguments, list);
-                    b.erase(op);
-                }
-                llvm::VAEND => b.erase(op),
-                _ => {}
+    expanded
+}
+
+/// Rewrites one function's `va_start`, its calls to the `expanded` functions, and all its variadic calls through pointers.
+pub fn expand_uses(b: &mut Builder, expanded: &FxHashSet<Symbol>) -> Outcome {
+    let ctx = b.ctx;
+    if !b.any_attr(|key, _| key == key::VAR_CALLEE_TYPE)
+        && !b.any_opcode(|it| matches!(it, llvm::VASTART | llvm::VAEND))
+    {
+        return Ok(());
+    }
+    let mut calls = Vec::new();
+    for op in b.all_ops() {
+        match b.opcode(op) {
+            llvm::CALL
+                if b.flag(op, key::VAR_CALLEE_TYPE)
+                    && b.callee(ctx, op).is_none_or(|name| expanded.contains(&name)) =>
+            {
+                calls.push(op)
             }
+            llvm::VASTART if !b.flag(b.root(), key::VARIADIC) => {
+                return Err(Diagnostic::error(b.span(op), "va_start needs a variadic function"));
+            }
+            llvm::VASTART => {
+                let (arguments, list) =
+                    (*b.args(b.top_blocks()[0]).last().expect("the buffer is a parameter"), b.operand(op, 0));
+                b.before(op);
+                b.store(arguments, list);
+                b.erase(op);
+            }
+            llvm::VAEND => b.erase(op),
+            _ => {}
         }
-        pack_arguments(b, &calls);
-        Ok(())
-    })
+    }
+    pack_arguments(b, &calls);
+    Ok(())
 }
 
 /// All calls of a function share one buffer: each fills it just before it runs.

@@ -1,4 +1,5 @@
-//! Cuts huge functions into pieces for Wasm engines, whose optimisers can take minutes over one of them.
+//! Cuts huge functions into pieces. The time of Cranelift's register allocator grows faster than the size of a function,
+//! and a Wasm engine's optimiser can take minutes over one.
 
 use super::outline::outline;
 use crate::analysis::loops::Loop;
@@ -7,8 +8,8 @@ use terrace_ir::*;
 
 /// In ops: a function that is cut, and the range that a piece lies in.
 const HUGE: usize = 20_000;
-const SMALLEST_PIECE: usize = 1_000;
-const LARGEST_PIECE: usize = 4_000;
+const SMALLEST_PIECE: usize = 500;
+const LARGEST_PIECE: usize = 1_500;
 
 pub fn split_huge_functions(ctx: &Context, module: &mut Module) {
     let (mut made, mut count) = (Vec::new(), 0);

@@ -42,15 +42,15 @@ unsafe extern "C" fn _fortran_fail(file: *const c_char, line: i32, message: *con
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn _fortran_fail_bounds(
-    file: *const c_char,
+    subject: *const c_char,
     line: i32,
-    name: *const c_char,
-    dimension: i32,
-    index: isize,
+    position: isize,
     lower: isize,
-    upper: isize,
+    extent: isize,
 ) -> ! {
-    let name = shown(c_text(name));
+    let (dimension, name) = (*subject, c_text(subject.add(1)));
+    let (file, name) = (subject.add(name.len() + 2), shown(name));
+    let (index, upper) = (lower.wrapping_add(position), lower.wrapping_add(extent).wrapping_sub(1));
     if dimension == 0 {
         fail(
             file,
