@@ -1,7 +1,8 @@
-//! Development tasks: `cargo xtask serve | test | bench | dist`. Each installs what it needs, and says so.
+//! Development tasks: `cargo xtask serve | test | fuzz | bench | dist`. Each installs what it needs, and says so.
 
 mod bench;
 mod dist;
+mod fuzz;
 mod tools;
 mod web;
 
@@ -10,6 +11,7 @@ use tools::{Outcome, command, run};
 
 const USAGE: &str = "usage: cargo xtask serve [TRUNK-ARGUMENT...]   build the page and serve it
        cargo xtask test                        run every lint and test
+       cargo xtask fuzz NAME [OPTION...]       fuzz a parser for 20 minutes; the options are libFuzzer's
        cargo xtask dist                        pack the command line, the C API and the site
        cargo xtask bench [NAME...]             time Terrace beside its peers; NAME is a table or a program";
 
@@ -31,6 +33,7 @@ fn perform(arguments: &[String]) -> Outcome {
         "serve" => web::serve,
         "test" if rest.is_empty() => |_| test(),
         "dist" if rest.is_empty() => |_| dist::pack(),
+        "fuzz" => fuzz::fuzz,
         "bench" => bench::bench,
         _ => return Err(USAGE.into()),
     };
@@ -43,6 +46,7 @@ fn test() -> Outcome {
     tools::install_system_packages(tools::FOR_TESTS)?;
     tools::install_python_packages("lief, unicorn", &["--requirement", "tests/macho/requirements.txt"])?;
     run(command("cargo")?.args(["fmt", "--all", "--check"]))?;
+    web::install_browsers()?;
     web::lint()?;
     // Most of the site's build is one thread of link-time optimisation, so the rest goes on beside it.
     let mut site = web::builder()?.spawn()?;

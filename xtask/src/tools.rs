@@ -65,6 +65,17 @@ pub fn install_system_packages(wanted: &[(&str, &str)]) -> Outcome {
         .args(packages))
 }
 
+/// An unoptimised build takes a fraction of the time, and these tools do little work.
+pub fn install_crate(package: &str, program: &str, version: &str) -> Outcome {
+    if output(command(program)?.arg("--version"))
+        .is_ok_and(|found| found.split_whitespace().any(|word| word == version))
+    {
+        return Ok(());
+    }
+    let install = ["install", package, "--version", version, "--bin", program, "--locked", "--debug", "--root", TOOLS];
+    run(command("cargo")?.args(install).env("CARGO_PROFILE_DEV_DEBUG", "false"))
+}
+
 /// Unless the `modules` can be imported, gives pip the `requirements`.
 pub fn install_python_packages(modules: &str, requirements: &[&str]) -> Outcome {
     if output(command("python3")?.args(["-c", &format!("import {modules}")])).is_ok() {

@@ -2,7 +2,7 @@
 //!
 //! A tool of the right version on the `PATH` is used as it is; any other is built into `target/tools`.
 
-use crate::tools::{Outcome, TOOLS, command, install_system_packages, is_installed, output, run};
+use crate::tools::{Outcome, command, install_crate, install_system_packages, is_installed, run};
 use std::process::Command;
 use std::{env, fs};
 
@@ -20,12 +20,19 @@ pub fn lint() -> Outcome {
     run(command("npm")?.args(["run", "--silent", "lint"]))
 }
 
-/// The command that builds the site. It first makes sure that there is a browser to open it in.
-pub fn builder() -> Outcome<Command> {
-    install_build_tools()?;
+pub fn install_browsers() -> Outcome {
     if env::var_os("CHROMIUM").is_none() && !BROWSERS.into_iter().any(is_installed) {
         install_system_packages(&[("chromium", "chromium")])?;
     }
+    if env::var_os("FIREFOX").is_none() && !is_installed("firefox") {
+        install_system_packages(&[("firefox-esr", "firefox-esr")])?;
+    }
+    Ok(())
+}
+
+/// The command that builds the site.
+pub fn builder() -> Outcome<Command> {
+    install_build_tools()?;
     let mut trunk = command("trunk")?;
     trunk.args(["build", "--release"]);
     Ok(trunk)
@@ -33,8 +40,8 @@ pub fn builder() -> Outcome<Command> {
 
 fn install_build_tools() -> Outcome {
     install_packages()?;
-    install("trunk", "trunk", TRUNK_VERSION)?;
-    install("wasm-bindgen-cli", "wasm-bindgen", &locked_version("wasm-bindgen")?)
+    install_crate("trunk", "trunk", TRUNK_VERSION)?;
+    install_crate("wasm-bindgen-cli", "wasm-bindgen", &locked_version("wasm-bindgen")?)
 }
 
 fn install_packages() -> Outcome {
@@ -43,17 +50,6 @@ fn install_packages() -> Outcome {
         run(command("npm")?.args(["ci", "--no-audit", "--no-fund"]))?;
     }
     Ok(())
-}
-
-/// An unoptimised build takes a fraction of the time, and these tools do little work.
-fn install(package: &str, program: &str, version: &str) -> Outcome {
-    if output(command(program)?.arg("--version"))
-        .is_ok_and(|found| found.split_whitespace().any(|word| word == version))
-    {
-        return Ok(());
-    }
-    let install = ["install", package, "--version", version, "--bin", program, "--locked", "--debug", "--root", TOOLS];
-    run(command("cargo")?.args(install).env("CARGO_PROFILE_DEV_DEBUG", "false"))
 }
 
 /// wasm-bindgen's tool must have exactly the version of its crate.

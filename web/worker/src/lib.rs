@@ -64,7 +64,8 @@ impl Host for Page<'_> {
     }
 }
 
-fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() -> f64) -> Option<Response> {
+/// None if the request names an unknown language, target or stage.
+pub fn respond(request: &Request, read_asset: &dyn Fn(&str) -> Vec<u8>, clock: fn() -> f64) -> Option<Response> {
     use protocol::Goal as Asked;
     let level = if request.optimize { Level::O2 } else { Level::O0 };
     let kernels = request.kernels.as_deref().map_or(Some(Kernels::Serial), Kernels::from_name)?;

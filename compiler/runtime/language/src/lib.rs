@@ -2,7 +2,7 @@
 //!
 //! It reaches the outside only through the C functions in [`c`], so it runs on Terrace's libc and on the system's.
 
-#![cfg_attr(not(test), no_std)]
+#![cfg_attr(not(any(test, feature = "std")), no_std)]
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every function here takes raw pointers from generated code")]
 
 extern crate alloc;
@@ -14,5 +14,5 @@ mod check;
 mod fortran;
 mod julia;
 mod mlir;
-#[cfg(not(test))]
+#[cfg(not(any(test, feature = "std")))]
 mod rust_support;

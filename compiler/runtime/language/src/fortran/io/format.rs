@@ -151,6 +151,7 @@ impl Parser<'_> {
         self.at += usize::from(letter != 0);
         let once = match (letter, count) {
             (0, _) => return self.fail("Unexpected end"),
+            (_, Some(i32::MAX)) if letter != b'(' => return self.fail("Left parenthesis required after '*'"),
             (b'P', Some(count)) => Edit::Scale(if sign == Some(1) { -count } else { count }),
             _ if sign.is_some() => return self.fail("Expected P edit descriptor"),
             (b'X', _) => Edit::Skip(count.unwrap_or(1) as isize),
