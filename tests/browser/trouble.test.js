@@ -88,8 +88,9 @@ const DEEP = {
   fortran: [
     [99, (depth) => `k = 1\nprint '(i0)', ${"k * (".repeat(depth - 1)}1${")".repeat(depth - 1)}\nend`],
     [195, (depth) => `k = 1\n${"do i = 1, k\nend do\nif (k > 0) then\n".repeat(depth)}print '(i0)', k\n${"end if\n".repeat(depth)}end`],
-    [1999, (depth) => `integer :: k(2) = 0\nprint '(i0)', maxval(1${" + k".repeat(depth)})\nend`],
-    [1999, (depth) => `character(0) :: k\nprint '(a)', '1'${" // k".repeat(depth)}\nend`],
+    [999, (depth) => `k = 0\nprint '(i0)', 1${" + k".repeat(depth)}\nend`],
+    [499, (depth) => `integer :: k(2) = 0\nprint '(i0)', maxval(1${" + k".repeat(depth)})\nend`],
+    [999, (depth) => `character(0) :: k\nprint '(a)', '1'${" // k".repeat(depth)}\nend`],
   ],
   mlir: [[395, (depth) => `func.func @main() {\n%t = arith.constant 1 : i1\n${"scf.if %t {\n".repeat(depth)}vector.print %t : i1\n${"}\n".repeat(depth)}return\n}`]],
 };
@@ -99,7 +100,8 @@ for (const [lang, programs] of Object.entries(DEEP)) {
     const site = await open(t, { lang });
     for (const [depth, program] of programs) {
       await site.type(program(depth));
-      assert.equal((await site.run()).text, "1\n");
+      // By the second time, the browser has optimised the compiler, whose frames are then larger.
+      for (const text of [await site.run(), await site.run()].map((outcome) => outcome.text)) assert.equal(text, "1\n");
       await site.type(program(5 * depth));
       assert.match((await site.run()).text, /more than \d+ (levels deep|operators)/u);
     }

@@ -6,11 +6,11 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use terrace_driver::{Language, Level, Options, Stage, Target, host_target};
 
-const EXAMPLES: &str = "Examples:
-  terrace run hello.f90
-  terrace build -O2 --target aarch64-macos main.c util.c -o program
-  terrace emit wat -O2 --target wasm32-wasi loop.mlir
-  terrace opt loop.mlir --lower-affine --convert-scf-to-cf";
+const EXAMPLES: &str = "Examples, in a copy of Terrace's source:
+  terrace run examples/pendulum.f90
+  terrace build -O2 --target aarch64-macos examples/primes.c -o primes
+  terrace emit wat -O2 --target wasm32-wasi examples/collatz.mlir
+  terrace opt examples/matrix_product.mlir --lower-affine --convert-scf-to-cf";
 
 /// Compiles Fortran, C, tinyC, MLIR, Bril and Julia kernels to WebAssembly, ELF and Mach-O, and shows every stage.
 #[derive(Parser)]

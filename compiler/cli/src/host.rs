@@ -1,6 +1,8 @@
 //! The compiler's view of this machine: its files, the embedded runtime, and a clock.
 
+use crate::files::read_source;
 use std::cell::{Cell, RefCell};
+use std::fs::File;
 use std::ops::ControlFlow;
 use std::time::{Duration, Instant};
 use terrace_driver::{Cpu, Files, Host, Listing, Sight};
@@ -30,7 +32,7 @@ impl Machine {
 
 impl Files for Machine {
     fn read(&self, path: &str) -> Option<String> {
-        Some(String::from_utf8_lossy(&std::fs::read(path).ok()?).into_owned())
+        Some(String::from_utf8_lossy(&File::open(path).and_then(read_source).ok()?).into_owned())
     }
 }
 

@@ -1,13 +1,14 @@
 //! The `terrace` command.
 
 mod arguments;
+mod files;
 mod host;
 
 use arguments::{Arguments, Command, Opt, Program, Settings};
-
+use files::{print_bytes, protect, read_input, write_file};
 use host::Machine;
 use std::ffi::OsString;
-use std::io::{self, ErrorKind, IsTerminal, Read, Write};
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use terrace_driver::{Compilation, Goal, Input, Language, Product, STACK_BYTES, Style, Target, host_target};
@@ -85,37 +86,11 @@ fn execute(command: Command) -> Result<ExitCode, Failure> {
     Ok(ExitCode::SUCCESS)
 }
 
-fn protect(inputs: &[PathBuf], output: &Path) -> Result<(), Failure> {
-    let is_output = |input: &PathBuf| {
-        input.canonicalize().is_ok_and(|input| output.canonicalize().is_ok_and(|output| output == input))
-    };
-    if inputs.iter().any(is_output) {
-        return Err(format!("{} is an input, and will not be overwritten", output.display()).into());
-    }
-    Ok(())
-}
-
-fn read_input(path: &Path, language: Option<Language>) -> Result<Input, Failure> {
-    let (name, mut bytes) = (path.to_string_lossy().into_owned(), Vec::new());
-    let read = if name == "-" {
-        io::stdin().read_to_end(&mut bytes)
-    } else {
-        std::fs::File::open(path).and_then(|mut file| file.read_to_end(&mut bytes))
-    };
-    read.map_err(|error| format!("cannot read {name}: {error}"))?;
-    let language = language
-        .or(Language::of_file(&name))
-        .or(name.ends_with(".json").then_some(Language::Bril))
-        .ok_or_else(|| format!("cannot tell the language of {name} from its extension: name it with -x"))?;
-    let text = match language {
-        Language::Wasm => bytes.into_iter().map(char::from).collect(),
-        _ => String::from_utf8_lossy(&bytes).into_owned(),
-    };
-    Ok(Input { name, text, language })
-}
-
 fn read_inputs(program: &Program) -> Result<Vec<Input>, Failure> {
-    program.files.iter().map(|path| read_input(path, program.language)).collect()
+    // In the page, such a file is data for the program; here, only sources are named.
+    let is_json = |path: &Path| path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("json"));
+    let language = |path: &Path| program.language.or(is_json(path).then_some(Language::Bril));
+    program.files.iter().map(|path| read_input(path, language(path))).collect()
 }
 
 fn compile(program: &Program, goal: Goal) -> Result<Product, Failure> {
@@ -124,20 +99,11 @@ fn compile(program: &Program, goal: Goal) -> Result<Product, Failure> {
 }
 
 fn opt(opt: &Opt) -> Result<Product, Failure> {
-    let inputs = opt
-        .files
-        .iter()
-        .map(|path| {
-            read_input(
-                path,
-                Some(if path.extension().is_some_and(|extension| extension == "dialect") {
-                    Language::Dialect
-                } else {
-                    Language::Mlir
-                }),
-            )
-        })
-        .collect::<Result<Vec<Input>, Failure>>()?;
+    let read = |path: &PathBuf| {
+        let dialect = Language::of_file(&path.to_string_lossy()).filter(|&language| language == Language::Dialect);
+        read_input(path, dialect.or(Some(Language::Mlir)))
+    };
+    let inputs = opt.files.iter().map(read).collect::<Result<Vec<Input>, Failure>>()?;
     let style = if opt.mlir_print_op_generic { Style::Generic } else { Style::Custom };
     let how = terrace_driver::Opt {
         style,
@@ -164,13 +130,6 @@ fn print(product: Product) -> Result<(), Failure> {
     print_bytes(listing.text.as_bytes())
 }
 
-fn print_bytes(bytes: &[u8]) -> Result<(), Failure> {
-    match io::stdout().write_all(bytes) {
-        Err(error) if error.kind() != ErrorKind::BrokenPipe => Err(format!("cannot write the output: {error}").into()),
-        _ => Ok(()),
-    }
-}
-
 fn default_output(program: &Program, object: bool) -> PathBuf {
     let mut name = program.files[0].file_stem().filter(|&stem| stem != "-").unwrap_or("a".as_ref()).to_owned();
     name.push(if object {
@@ -186,25 +145,6 @@ fn default_output(program: &Program, object: bool) -> PathBuf {
 fn build(program: &Program, goal: Goal, output: &Path) -> Result<(), Failure> {
     let Product::Bytes(bytes) = compile(program, goal)? else { unreachable!("a build gives bytes") };
     write_file(output, &bytes, goal == Goal::Executable)
-}
-
-/// Replaces a file by renaming, so that a failure leaves it whole, and macOS does not kill it as changed.
-#[cfg_attr(not(unix), expect(unused_mut, unused_variables, reason = "only Unix has modes"))]
-fn write_file(path: &Path, bytes: &[u8], executable: bool) -> Result<(), Failure> {
-    let write = || {
-        // Renaming over a device, such as /dev/null, would destroy it.
-        if path.metadata().is_ok_and(|existing| !existing.is_file()) {
-            return std::fs::write(path, bytes);
-        }
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(if executable { 0o777 } else { 0o666 }));
-        let mut file = builder
-            .tempfile_in(path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")))?;
-        file.write_all(bytes)?;
-        file.persist(path).map(drop).map_err(|error| error.error)
-    };
-    write().map_err(|error| format!("cannot write {}: {error}", path.display()).into())
 }
 
 fn run(program: &Program, arguments: &[OsString]) -> Result<ExitCode, Failure> {
@@ -224,6 +164,11 @@ fn run(program: &Program, arguments: &[OsString]) -> Result<ExitCode, Failure> {
         drop(folder);
     }
     let status = child.wait().map_err(|error| format!("lost the program: {error}"))?;
+    // As a shell reports a program whose reader has gone.
+    #[cfg(unix)]
+    if let Some(broken_pipe @ 13) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return Ok(ExitCode::from(128 + broken_pipe as u8));
+    }
     status
         .code()
         .map(|code| ExitCode::from(code as u8))

@@ -30,3 +30,25 @@ fn bash_completes_a_target() {
     let typing = ". ./script; COMP_WORDS=(terrace build --target wa); COMP_CWORD=3; _terrace terrace wa --target";
     assert_eq!(scratch.run("bash", &["-c", &format!("{typing}; echo $COMPREPLY")]), "wasm32-wasi\n");
 }
+
+#[test]
+fn a_closed_pipe_ends_quietly() {
+    let scratch = Scratch::new();
+    scratch.write("a.c", "#include <stdio.h>\nint main(void) { for (;;) puts(\"y\"); }");
+    scratch.write("a.f90", "do\nprint *, 'y'\nend do\nend");
+    for words in ["emit wat --target wasm32-wasi a.c", "run a.c", "run a.f90", "completions zsh", "opt --help"] {
+        let outcome =
+            scratch.attempt("sh", &["-c", &format!("\"$0\" {words} | head -c 1"), env!("CARGO_BIN_EXE_terrace")]);
+        assert_eq!((outcome.stdout.len(), &*String::from_utf8_lossy(&outcome.stderr)), (1, ""), "{words}");
+    }
+}
+
+#[test]
+fn paths_may_have_spaces_accents_and_capitals() {
+    let scratch = Scratch::new();
+    scratch.run("mkdir", &["mes données"]);
+    scratch.write("mes données/été.h", "#define N 3");
+    scratch.write("mes données/É t.C", "#include \"été.h\"\nint main(int n, char **w) { return N / (n - 1); }");
+    scratch.terrace(&["build", "mes données/É t.C"]);
+    assert!(scratch.refusal("./É t", &[]).starts_with("mes données/É t.C:2: error: "));
+}

@@ -2,7 +2,7 @@
 
 use crate::{Build, func, key, llvm};
 use terrace_ir::*;
-use terrace_source::Span;
+use terrace_source::{Diagnostic, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Linkage {
@@ -98,6 +98,24 @@ pub struct Relocation {
     /// The target's type, if it is a `func.func`.
     pub function: Option<Type>,
     pub addend: i64,
+}
+
+/// Counts the static data that a file must hold: in the end, the whole of each object that is not all zeros. Whoever
+/// is about to make such bytes asks first.
+#[derive(Default)]
+pub struct InitialData(u64);
+
+impl InitialData {
+    const MAX_BYTES: u64 = 256 << 20;
+
+    pub fn add(&mut self, bytes: u64, span: Span) -> Result<(), Diagnostic> {
+        if bytes > Self::MAX_BYTES - self.0 {
+            let message = format!("with this, the program has more than {} MiB of initial data", Self::MAX_BYTES >> 20);
+            return Err(Diagnostic::error(span, message).help("give it its values when the program runs"));
+        }
+        self.0 += bytes;
+        Ok(())
+    }
 }
 
 /// Static data as it lies in memory.

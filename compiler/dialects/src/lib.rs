@@ -27,7 +27,7 @@ pub mod wasmstack;
 pub use arith::{FloatPredicate, IntPredicate};
 pub use build::Build;
 pub use inspect::{Inspect, PointerOffset};
-pub use item::{Function, Global, Linkage, Relocation};
+pub use item::{Function, Global, InitialData, Linkage, Relocation};
 
 use terrace_ir::{Context, Dialect, Target};
 

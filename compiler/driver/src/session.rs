@@ -1,6 +1,6 @@
 //! The state of one compilation, and the steps that every part of the pipeline takes.
 
-use crate::{Compilation, Goal, Host, Input, Listing, Options, Pass, Product, Sight, Stage, Style};
+use crate::{Compilation, Goal, Host, Input, Language, Listing, Options, Pass, Product, Sight, Stage, Style};
 use terrace_dialects::key;
 use terrace_ir::{Context, Module};
 use terrace_passes::{Env, Remarks};
@@ -39,6 +39,14 @@ fn advised(found: Diagnostic, sources: &SourceMap) -> Diagnostic {
     advice.into_iter().fold(found, Diagnostic::help)
 }
 
+fn check_size(inputs: &[Input]) -> Result<(), Diagnostic> {
+    let mut bytes = 0;
+    inputs.iter().try_for_each(|input| {
+        bytes += if input.language == Language::Wasm { input.text.chars().count() } else { input.text.len() };
+        SourceMap::default().check_room(&input.name, bytes, Span::NONE)
+    })
+}
+
 pub(crate) struct Session<'a> {
     pub ctx: &'a Context,
     pub options: &'a Options,
@@ -63,7 +71,8 @@ impl Session<'_> {
     ) -> Compilation {
         let (mut ctx, mut sources) = (terrace_dialects::context(options.target), SourceMap::default());
         let has_mlir = crate::mlir::is_among(inputs);
-        let user = match has_mlir.then(|| crate::mlir::add_dialects(&mut ctx, inputs, &mut sources)).transpose() {
+        let dialects = |()| has_mlir.then(|| crate::mlir::add_dialects(&mut ctx, inputs, &mut sources)).transpose();
+        let user = match check_size(inputs).and_then(dialects) {
             Ok(user) => user,
             Err(problem) => {
                 return Compilation { diagnostics: vec![advised(problem, &sources)], sources, product: None };

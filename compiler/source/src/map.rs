@@ -1,5 +1,6 @@
 //! All files of one compilation share one range of `u32` positions, so a span needs no file id.
 
+use crate::Diagnostic;
 use std::sync::{Arc, OnceLock};
 
 /// A half-open range of positions in a [`SourceMap`].
@@ -83,6 +84,17 @@ pub struct SourceMap {
 }
 
 impl SourceMap {
+    /// The most text in one compilation. A host need read only one byte more than this of any file.
+    pub const MAX_BYTES: usize = 64 << 20;
+
+    /// Refuses, at `span`, a file that would bring the text past the limit.
+    pub fn check_room(&self, name: &str, bytes: usize, span: Span) -> Result<(), Diagnostic> {
+        if self.files.last().map_or(0, |last| last.base as usize + last.text.len()) + bytes <= Self::MAX_BYTES {
+            return Ok(());
+        }
+        Err(Diagnostic::error(span, format!("with {name}, there is more than {} MiB of source", Self::MAX_BYTES >> 20)))
+    }
+
     pub fn add(&mut self, name: &str, text: &str) -> Arc<SourceFile> {
         let text = text.strip_prefix('\u{feff}').unwrap_or(text);
         let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };

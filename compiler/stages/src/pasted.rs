@@ -28,6 +28,9 @@ pub fn advice(marked: &str) -> Option<String> {
         if character == char::REPLACEMENT_CHARACTER {
             return Some("the file has bytes in another encoding, such as Latin-1: save it as UTF-8".to_owned());
         }
+        if character == '\u{1b}' {
+            return Some("the text has a terminal's colour codes: copy it from the file, not from a log".to_owned());
+        }
         let (name, plain) = plain_form(character)?;
         let cure = match plain {
             "" => "remove it".to_owned(),

@@ -13,10 +13,7 @@ use crate::constant::{Constant, Data};
 use crate::names::Name;
 use crate::token::Kind;
 use crate::types::{Length, Qualifiers, Type};
-use terrace_source::Span;
-
-/// How far into a static object an initializer may reach: the compiler holds those bytes in memory.
-const MAX_INITIALIZED_BYTES: u64 = 1 << 28;
+use terrace_source::{Diagnostic, Span};
 
 impl Parser<'_> {
     pub(super) fn external_declaration(&mut self) -> Parse<()> {
@@ -208,19 +205,16 @@ impl Parser<'_> {
     }
 
     pub(super) fn define_static(&mut self, global: GlobalId, ty: Type, items: InitializerId) {
-        let stores = &self.unit.initializers[items];
-        let mut far = stores.iter().filter(|item| item.offset > MAX_INITIALIZED_BYTES).filter_map(|item| item.value);
-        let data = match far.next() {
-            Some(value) => Err((value, "an initializer may only reach the first 256 MiB of an object")),
-            None => {
-                self.unit.static_data(stores).map_err(|value| (value, "a static object's initializer must be constant"))
-            }
-        };
-        let mut data = data.unwrap_or_else(|(value, message)| {
-            self.error(self.span_of(value), message);
-            Data::default()
+        let (stores, size) =
+            (&self.unit.initializers[items], self.unit.types.size(ty).max(self.initializer_end(items)));
+        let last = stores.iter().filter_map(|item| Some((item.offset, item.value?))).max_by_key(|store| store.0);
+        let (reach, span) = last.map_or((0, Span::NONE), |(offset, value)| (offset, self.span_of(value)));
+        let data = self.initial_data.add(reach, span).and_then(|()| {
+            let unknown =
+                |value| Diagnostic::error(self.span_of(value), "a static object's initializer must be constant");
+            self.unit.static_data(stores).map_err(unknown)
         });
-        data.size = self.unit.types.size(ty).max(self.initializer_end(items));
+        let data = Data { size, ..data.map_err(|error| self.diagnostics.push(error)).unwrap_or_default() };
         let constant = self.known_constant(ty, items).filter(|_| !self.unit.globals[global].attributes.weak);
         let global = &mut self.unit.globals[global];
         (global.ty, global.constant, global.definition) = (ty, constant, Definition::Object(items, data));

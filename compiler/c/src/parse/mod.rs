@@ -38,6 +38,7 @@ use crate::token::{Kind, Token};
 use crate::types::{Type, Types};
 use crate::{Dialect, MAX_NESTING};
 use rustc_hash::{FxHashMap, FxHashSet};
+use terrace_dialects::InitialData;
 use terrace_ir::Target;
 use terrace_source::{Diagnostic, Diagnostics, SourceMap, Span};
 
@@ -65,6 +66,7 @@ pub fn parse(
         sizes: Vec::new(),
         odd_widths: FxHashMap::default(),
         in_static_initializer: false,
+        initial_data: InitialData::default(),
         depth: 0,
     };
     parser.translation_unit();
@@ -99,6 +101,7 @@ struct Parser<'a> {
     odd_widths: FxHashMap<ExprId, u32>,
     /// Whether compound literals are static objects, even inside a function.
     in_static_initializer: bool,
+    initial_data: InitialData,
     depth: u32,
 }
 

@@ -243,7 +243,7 @@ impl Preprocessor<'_> {
             }
             _ => text.push_str(spelling),
         });
-        self.account_for(text.len() / 16, span);
+        self.account_for(text.len() / 2, span);
         self.make_token(Kind::String, &format!("\"{text}\""), span)
     }
 
@@ -257,7 +257,7 @@ impl Preprocessor<'_> {
                 if length != text.len() {
                     self.give_up(span, format!("'##' makes '{text}', which is not one token"));
                 }
-                self.account_for(length / 16, span);
+                self.account_for(length / 2, span);
                 self.make_token(kind, &text, span)
             }
         };
@@ -313,9 +313,9 @@ impl Preprocessor<'_> {
 
     fn answer(&mut self, question: Dynamic, operand: &[Token], span: Span) -> bool {
         match (question, operand) {
-            (Dynamic::HasInclude, _) => {
-                self.header_name(operand, span).is_some_and(|(name, angled)| self.find_header(&name, angled).is_some())
-            }
+            (Dynamic::HasInclude, _) => self
+                .header_name(operand, span)
+                .is_some_and(|(name, angled)| self.find_header(&name, angled, span).is_some()),
             (Dynamic::Defined, [name]) if name.kind == Kind::Identifier => self.macros[name.name].is_some(),
             (Dynamic::Defined, _) => {
                 self.diagnostics.error(span, "'defined' needs the name of a macro");

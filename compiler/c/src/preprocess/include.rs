@@ -21,7 +21,7 @@ impl Preprocessor<'_> {
         let span = angled.as_ref().map(|angled| angled.1).or(line.first().map(|token| token.span)).unwrap_or(directive);
         let named = angled.map(|(name, _)| (name, true)).or_else(|| self.header_name(&line, span));
         let Some((name, angled)) = named else { return };
-        let Some(path) = self.find_header(&name, angled) else {
+        let Some(path) = self.find_header(&name, angled, span) else {
             let message = match headers::is_planned(&name) {
                 true => format!("the header <{name}> is not supported yet"),
                 false => format!("the header '{name}' was not found"),
@@ -60,7 +60,7 @@ impl Preprocessor<'_> {
     }
 
     /// Loads a header, and gives its key in `loaded`.
-    pub(super) fn find_header(&mut self, name: &str, angled: bool) -> Option<String> {
+    pub(super) fn find_header(&mut self, name: &str, angled: bool, span: Span) -> Option<String> {
         let includer = self.current.lexer.file.clone();
         let beside = includer.name.rfind('/').map_or(".", |slash| &includer.name[..slash]);
         let folders =
@@ -72,7 +72,9 @@ impl Preprocessor<'_> {
                 return Some(path);
             }
             if let Some(text) = self.files.read(&path) {
-                return Some(self.load(path, &text));
+                let room = self.sources.check_room(&path, text.len(), span);
+                let text = room.map_err(|excess| self.give_up(span, excess.message)).map_or("", |()| &text);
+                return Some(self.load(path, text));
             }
         }
         let (text, path) = (headers::text(name)?, format!("<{name}>"));

@@ -9,7 +9,7 @@ use std::rc::Rc;
 use terrace_source::Span;
 
 pub use arrays::from_bytes;
-pub use scalar::{compare, fit_text, wrap};
+pub use scalar::{MAX_TEXT, compare, fit_text, wrap};
 
 /// The most elements or characters that one evaluation makes, all its steps together.
 const FUEL: i64 = 1 << 22;
@@ -37,7 +37,16 @@ pub fn evaluate_with(program: &Program, expr: &Expr, bound: Vec<(VarId, Expr)>) 
 /// The limit, if that is why `expr` cannot be evaluated.
 pub fn exceeded_limit(program: &Program, expr: &Expr) -> Option<i64> {
     let mut evaluator = Evaluator { program, bound: Vec::new(), fuel: FUEL };
-    (evaluator.value(expr).is_none() && evaluator.fuel < 0).then_some(FUEL)
+    let mut repeats = |part: &Expr| {
+        let is_long = |count: &Expr| evaluate(program, count).and_then(|count| count.as_integer()) > Some(0);
+        part.op == Op::Intrinsic(Intrinsic::Repeat)
+            && evaluate(program, &part.args[0]).is_some()
+            && is_long(&part.args[1])
+            && evaluate(program, part).is_none()
+    };
+    (evaluator.value(expr).is_none() && evaluator.fuel < 0)
+        .then_some(FUEL)
+        .or(expr.any(&mut repeats).then_some(MAX_TEXT))
 }
 
 struct Evaluator<'a> {

@@ -7,7 +7,7 @@ use terrace_source::Span;
 
 const BLANK: u32 = b' ' as u32;
 /// Longer text is made at run time.
-const MAX_TEXT: i64 = 1 << 24;
+pub const MAX_TEXT: i64 = 1 << 24;
 
 /// `value` modulo the range of an integer kind.
 pub fn wrap(value: i128, kind: u8) -> i128 {

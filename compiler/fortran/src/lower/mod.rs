@@ -35,7 +35,7 @@ use crate::abi::{self, Entry, Scalar};
 use crate::asr::{Action, Expr, Flags, Intrinsic, Op, Owner, ProcId, Program, Stmt, TypeId, VarId};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::VecDeque;
-use terrace_dialects::{Build, Function, Linkage, key};
+use terrace_dialects::{Build, Function, InitialData, Linkage, key};
 use terrace_ir::{Block, Body, Builder, Context, Module, Symbol, Type, Value, Values};
 use terrace_source::{Diagnostic, SourceMap, Span};
 
@@ -66,6 +66,7 @@ struct Lowerer<'a> {
     puns_types: bool,
     /// Static variables whose initial value holds an address, and so is stored when the program starts.
     late_statics: Vec<VarId>,
+    initial_data: InitialData,
     unsupported: Option<Diagnostic>,
     /// The function being built, and what is known inside it.
     b: Builder<'a>,
@@ -120,6 +121,7 @@ pub fn lower(ctx: &Context, program: &Program, checks: bool, sources: &SourceMap
         has_contexts,
         puns_types,
         late_statics,
+        initial_data: InitialData::default(),
         unsupported,
         b,
         frame,

@@ -14,8 +14,6 @@ pub const PARENT_SLOT: u64 = 0;
 pub const FIRST_HELPER_SLOT: u64 = 1;
 pub const FIRST_BINDING_SLOT: u64 = FIRST_HELPER_SLOT + Helper::ALL.len() as u64;
 
-/// The most bytes of initial value that one variable may have.
-const MAX_INITIALIZED: u64 = 1 << 28;
 /// The most bytes that one static variable may have.
 const MAX_STATIC: u64 = (1 << 31) - 1;
 
@@ -63,8 +61,12 @@ impl<'a> Lowerer<'a> {
         let is_zero = matches!(variable.initial.op, Op::Absent | Op::Null | Op::Integer(0) | Op::Logical(false))
             || matches!(variable.initial.op, Op::Real(number) if number.to_bits() == 0);
         let given = if has_default || !is_zero { size } else { variable.data.iter().map(end).max().unwrap_or(0) };
-        if size > MAX_STATIC || given > MAX_INITIALIZED.min(size) {
+        if size > MAX_STATIC || given > size {
             return self.refuse(variable.span, "this variable is too large for static storage; make it ALLOCATABLE");
+        }
+        if let Err(excess) = self.initial_data.add(given, variable.span) {
+            self.unsupported.get_or_insert(excess);
+            return;
         }
         let mut bytes = vec![0; given as usize];
         let is_complete = program.write_initial(variable, &variable.initial, &mut bytes);

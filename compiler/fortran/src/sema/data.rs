@@ -4,6 +4,7 @@ use super::{Analyzer, Checked};
 use crate::asr::{Expr, Flags, Op, Type, VarId};
 use crate::fold;
 use crate::syntax::ast::{self, DeclKind};
+use terrace_source::Span;
 
 /// The most scalars that one statement may initialise.
 const MAX_ELEMENTS: i64 = 1 << 24;
@@ -14,6 +15,23 @@ type Bound = [(VarId, Expr)];
 struct Values {
     remaining: std::collections::VecDeque<(i64, Expr)>,
     steps: i64,
+}
+
+/// Adds `count` copies of a value of `size` bytes, as a part of the last run if they continue it.
+fn add_run(runs: &mut Vec<Expr>, offset: u64, count: u64, size: u64, value: Expr, span: Span) {
+    // Equal reals may differ in the sign of zero.
+    let is_same = |last: &Expr| match (&last.op, &value.op) {
+        (Op::Real(last), Op::Real(next)) if last.to_bits() != next.to_bits() => false,
+        (Op::Real(_) | Op::Integer(_) | Op::Logical(_) | Op::Text(_), _) => *last == value,
+        _ => false,
+    };
+    if let Some(Expr { op: Op::Fill { offset: start, count: so_far }, args, .. }) = runs.last_mut()
+        && *start + *so_far * size == offset
+        && is_same(&args[0])
+    {
+        return *so_far += count;
+    }
+    runs.push(Expr::new(Op::Fill { offset, count }, Type::NONE, span, vec![value]));
 }
 
 impl<'a> Analyzer<'a> {
@@ -87,10 +105,10 @@ impl<'a> Analyzer<'a> {
             if value.ty.rank > 0 {
                 return self.fail(value.span, "a value in DATA must be a scalar");
             }
-            let fill = Op::Fill { offset: start + first as u64, count: adjacent as u64 };
-            self.program[block].data.extend(
-                fold::fit_text(value, Some(length)).map(|value| Expr::new(fill, Type::NONE, object.span, vec![value])),
-            );
+            let Some(value) = fold::fit_text(value, Some(length)) else {
+                return self.fail(object.span, format!("DATA can give a string at most {} characters", fold::MAX_TEXT));
+            };
+            add_run(&mut self.program[block].data, start + first as u64, adjacent as u64, size, value, object.span);
             offsets = &offsets[adjacent..];
             values.remaining[0].0 -= adjacent as i64;
             values.remaining.pop_front_if(|value| value.0 == 0);

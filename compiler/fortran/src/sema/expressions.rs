@@ -8,6 +8,9 @@ use crate::quad::Quad;
 use crate::syntax::ast::{self, ExprKind};
 use terrace_source::{Diagnostic, Span};
 
+/// Lowering one takes several times the stack that a scalar one does, and a browser has little.
+const MAX_ARRAY_OPERATORS: usize = 500;
+
 /// The type in which two numeric operands meet.
 pub fn common_type(left: Base, right: Base) -> Option<Base> {
     Some(match (left, right) {
@@ -328,6 +331,10 @@ impl Analyzer<'_> {
             return self.defined_operation(operator.symbol(), vec![left, right], span);
         };
         let rank = self.conform([&left, &right], span)?;
+        let chain = std::iter::successors(Some(&left), |inner| inner.args.first());
+        if chain.take_while(|inner| inner.ty.rank > 0).nth(MAX_ARRAY_OPERATORS).is_some() {
+            return self.fail(span, format!("this has more than {MAX_ARRAY_OPERATORS} operators on arrays in a row"));
+        }
         if operator == Operator::Divide && operands.is_integer() && right.op == Op::Integer(0) && left.is_constant() {
             return self.fail(span, "division by zero");
         }

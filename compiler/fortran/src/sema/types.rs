@@ -2,12 +2,14 @@
 //! types and procedures may refer to each other in any order.
 
 use super::scope::{Entity, ScopeId, Symbol};
-use super::{Analyzer, Checked, Reported};
+use super::{Analyzer, Checked, MAX_DEPTH, Reported};
 use crate::asr::{Base, DerivedType, Expr, Flags, Holding, Name, Owner, ProcId, TypeId, VarId, Variable};
 use crate::syntax::ast::{self, Attribute, Binding, DeclKind, Flag, Ident};
 use rustc_hash::FxHashMap;
-
 use terrace_source::Span;
+
+/// The most components of a type, with those of the types that it holds. Some statements spell out each one.
+const MAX_PARTS: usize = 100_000;
 
 pub struct TypeInfo<'a> {
     pub definition: &'a ast::TypeDefinition,
@@ -15,6 +17,8 @@ pub struct TypeInfo<'a> {
     pub is_abstract: bool,
     has_components: bool,
     has_bindings: bool,
+    /// How many components it has at any depth, and how deep they go.
+    parts: (usize, usize),
     /// The attributes of each component, as written.
     attributes: FxHashMap<VarId, &'a [Attribute]>,
     /// Inherited bindings too.
@@ -61,6 +65,7 @@ impl<'a> Analyzer<'a> {
             is_abstract,
             has_components,
             has_bindings,
+            parts: (0, 0),
             attributes,
             specifics,
             generics,
@@ -110,7 +115,23 @@ impl<'a> Analyzer<'a> {
                 }
             }
         });
+        self.limit_parts(id);
         self.program.forget_layout(id);
+    }
+
+    fn limit_parts(&mut self, id: TypeId) {
+        let components = self.program[id].components.iter().map(|&component| &self.program[component]);
+        let held = components.map(|it| it.ty.base.derived().filter(|_| it.holding() == Holding::Value));
+        let parts = held.map(|inner| inner.map_or((0, 0), |inner| self.types[&inner].parts));
+        let (count, depth) = parts.fold((0, 0), |all, (count, depth)| (all.0 + count + 1, all.1.max(depth + 1)));
+        if count <= MAX_PARTS && depth <= MAX_DEPTH {
+            return self.info(id).parts = (count, depth);
+        }
+        let limits = format!("{MAX_PARTS} components in all, nested or inherited at most {MAX_DEPTH} deep");
+        self.error(self.program[id].span, format!("a type may have at most {limits}"));
+        // So that nothing goes on to walk through them.
+        self.program[id].components.clear();
+        self.program[id].parent = None;
     }
 
     fn inherit(&mut self, id: TypeId, name: &Ident) -> Checked<()> {

@@ -3,8 +3,9 @@
 use super::ast::{Argument, Expr, ExprKind, Ident, LoopControl, Name, Operator};
 use super::cursor::{Parsed, Parser, is_name_byte};
 
-/// Operators in a row make a tree that deep, which later stages recurse over.
-const MAX_OPERATORS: usize = 2000;
+/// Operators in a row make a tree that deep, which later stages recurse over. A browser's stack is small, and its
+/// optimised code takes more of it than the code that it starts with.
+const MAX_OPERATORS: usize = if cfg!(target_os = "unknown") { 1000 } else { 2000 };
 
 const DEFINED_BINARY: u8 = 1;
 const NOT: u8 = 5;

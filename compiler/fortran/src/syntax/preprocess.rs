@@ -133,7 +133,7 @@ impl Preprocessor {
                 condition
                     .binary(0)
                     .filter(|_| condition.rest.trim().is_empty())
-                    .ok_or("this condition is not an integer expression")?
+                    .ok_or_else(|| format!("this must be an integer expression, nested at most {MAX_DEPTH} deep"))?
                     != 0
             }
         };
@@ -144,7 +144,7 @@ impl Preprocessor {
     pub fn expand(&self, text: &str, in_condition: bool) -> Result<String, String> {
         let (mut out, mut fuel) = (String::new(), MAX_EXPANSION);
         self.expand_into(text, in_condition, &mut Vec::new(), &mut fuel, &mut out)
-            .ok_or("the macros on this line expand too far")?;
+            .ok_or_else(|| format!("the macros on this line expand too far: past 1 MiB, or {MAX_DEPTH} levels"))?;
         Ok(out)
     }
 

@@ -154,6 +154,10 @@ impl Reader<'_> {
         let folders = beside.into_iter().chain(self.include_dirs.iter().map(String::as_str));
         let mut paths = folders.map(|folder| format!("{folder}/{name}")).chain([name.to_owned()]);
         match paths.find_map(|path| Some((self.files.read(&path)?, path))) {
+            Some((text, path)) if let Err(excess) = self.sources.check_room(&path, text.len(), span) => {
+                self.includes = MAX_INCLUDES;
+                self.diagnostics.push(excess)
+            }
             Some((text, path)) => {
                 let file = self.sources.add(&path, &text);
                 self.file(&file, depth + 1);

@@ -29,15 +29,17 @@ impl<'a> Parser<'a> {
                 name => AttrKind::SymbolRef(name),
             },
             (TokenKind::Hash, name)
-                if !self.attr_aliases.contains_key(name) && (name.contains('.') || self.peek().text == "<") =>
+                if !self.aliases.attrs.contains_key(name) && (name.contains('.') || self.peek().text == "<") =>
             {
                 self.bump();
                 AttrKind::Dialect { name: self.ctx.symbol(&name[1..]), params: self.dialect_params(&name[1..])? }
             }
             (TokenKind::Hash, name) => {
                 self.bump();
+                self.use_alias(name, span)?;
                 return self
-                    .attr_aliases
+                    .aliases
+                    .attrs
                     .get(name)
                     .map_or_else(|| error(span, format!("the alias {name} is not defined")), |&attr| Ok(attr));
             }

@@ -3,6 +3,7 @@
 //! This file has the token-level helpers that an op's own syntax is written with.
 
 mod affine;
+mod aliases;
 mod attrs;
 mod formatted;
 mod lexer;
@@ -14,7 +15,7 @@ pub(crate) use lexer::is_word_byte;
 pub use lexer::{Token, TokenKind};
 pub use ops::Use;
 
-use crate::{Attr, Body, Context, Module, Opcode, Symbol, Type};
+use crate::{Body, Context, Module, Opcode, Symbol, Type};
 use rustc_hash::FxHashMap;
 use terrace_source::{Diagnostic, SourceFile, Span};
 
@@ -51,8 +52,7 @@ pub fn with_parser<'a, T>(
         previous_end: range.start,
         depth: 0,
         opcodes: ctx.opcodes().flat_map(|opcode| names(opcode).map(move |name| (name, opcode))).collect(),
-        attr_aliases: FxHashMap::default(),
-        type_aliases: FxHashMap::default(),
+        aliases: aliases::Aliases::default(),
         scopes: ops::Scopes::default(),
     };
     read(&mut parser).map_err(|error| *error)
@@ -69,8 +69,7 @@ pub struct Parser<'a> {
     previous_end: usize,
     depth: u32,
     opcodes: FxHashMap<&'static str, Opcode>,
-    attr_aliases: FxHashMap<&'a str, Attr>,
-    type_aliases: FxHashMap<&'a str, Type>,
+    aliases: aliases::Aliases<'a>,
     scopes: ops::Scopes<'a>,
 }
 
@@ -223,6 +222,7 @@ impl<'a> Parser<'a> {
             return error(self.span(), format!("this is nested more than {MAX_NESTING} levels deep"));
         }
         self.depth += 1;
+        self.aliases.so_far.depth = self.aliases.so_far.depth.max(self.depth);
         let value = inner(self);
         self.depth -= 1;
         value
@@ -230,7 +230,7 @@ impl<'a> Parser<'a> {
 
     /// Makes `!name` stand for `ty`.
     pub fn alias_type(&mut self, name: &'a str, ty: Type) {
-        self.type_aliases.insert(name, ty);
+        self.aliases.types.insert(name, ty);
     }
 
     /// The op of this name.

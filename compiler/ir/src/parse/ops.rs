@@ -61,28 +61,13 @@ impl<'a> Parser<'a> {
         Ok(module)
     }
 
-    fn aliases(&mut self) -> Parsed<()> {
-        while self.at_kind(TokenKind::Hash) || self.at_kind(TokenKind::Bang) {
-            let name = self.bump().text;
-            self.expect("=")?;
-            if name.starts_with('!') {
-                let ty = self.ty()?;
-                self.type_aliases.insert(name, ty);
-            } else {
-                let attr = self.attr()?;
-                self.attr_aliases.insert(name, attr);
-            }
-        }
-        Ok(())
-    }
-
     fn items(&mut self, module: &mut Module) -> Parsed<()> {
         if self.at_kind(TokenKind::Block) {
             self.bump();
             self.expect(":")?;
         }
         loop {
-            self.aliases()?;
+            self.alias_definitions()?;
             if self.at("}") || self.at_kind(TokenKind::End) || self.at_resources() {
                 return Ok(());
             }

@@ -61,7 +61,9 @@ impl Parser<'_> {
             "vector" | "!llvm.vec" => return self.within("<>", Self::vector),
             "tensor" => return self.within("<>", Self::tensor),
             "memref" => return self.within("<>", Self::memref),
-            word if let Some(&aliased) = self.type_aliases.get(word) => return Ok(aliased),
+            word if let Some(&aliased) = self.aliases.types.get(word) => {
+                return self.use_alias(word, span).map(|()| aliased);
+            }
             word => match word.strip_prefix('!') {
                 Some(name) if let Some(name) = name.strip_prefix("llvm.") => return self.llvm_type(name),
                 Some(name) if name.contains('.') || self.at("<") => self.dialect_kind(name)?,

@@ -53,7 +53,7 @@ impl Parser<'_> {
                 _ => {}
             }
             let token = self.bump().text;
-            match (self.attr_aliases.get(token), self.type_aliases.get(token)) {
+            match (self.aliases.attrs.get(token), self.aliases.types.get(token)) {
                 (Some(&attr), _) => {
                     // Inside a location, another is written without its `loc(...)`.
                     let (aliased, is_inner) =

@@ -2,19 +2,21 @@
 
 use super::check_static_size;
 use crate::Outcome;
-use terrace_dialects::{Global, Inspect, Relocation, arith, builtin, func, key, llvm};
+use terrace_dialects::{Global, InitialData, Inspect, Relocation, arith, builtin, func, key, llvm};
 use terrace_ir::print::op_name;
 use terrace_ir::*;
-use terrace_source::{Diagnostic, Span};
+use terrace_source::Diagnostic;
 
-/// The most bytes of one global that are not known to be zero.
-const MAX_INITIALIZED_BYTES: u64 = 256 << 20;
-
-pub(crate) fn check_initial_size(bytes: u64, span: Span) -> Outcome {
-    if bytes <= MAX_INITIALIZED_BYTES {
-        return Ok(());
+/// Makes sure that [`global_data`] can read each global, and that their data fits in a file.
+pub(super) fn check_globals(ctx: &Context, module: &Module) -> Outcome {
+    let mut initial_data = InitialData::default();
+    for body in module.items.iter().filter(|body| !body.is_function() && !body.is_declaration()) {
+        let Reader { global, has_data, .. } = read(ctx, body, false)?;
+        if has_data || !global.relocations.is_empty() {
+            initial_data.add(global.size, body.span(body.root()))?;
+        }
     }
-    Err(Diagnostic::error(span, format!("this has more than {} MiB of initial data", MAX_INITIALIZED_BYTES >> 20)))
+    Ok(())
 }
 
 /// The contents of a global that an `LlvmModule` defines.
@@ -24,6 +26,10 @@ pub fn global_data(ctx: &Context, body: &Body) -> Global {
 
 /// Without `with_bytes`, this only checks.
 pub(crate) fn read_global(ctx: &Context, body: &Body, with_bytes: bool) -> Result<Global, Diagnostic> {
+    Ok(read(ctx, body, with_bytes)?.global)
+}
+
+fn read<'a>(ctx: &'a Context, body: &'a Body, with_bytes: bool) -> Result<Reader<'a>, Diagnostic> {
     let root = body.root();
     let ty = body.type_attr(ctx, root, key::GLOBAL_TYPE);
     check_static_size(ctx.size_of(ty), body.span(root))?;
@@ -39,14 +45,14 @@ pub(crate) fn read_global(ctx: &Context, body: &Body, with_bytes: bool) -> Resul
         bytes: Vec::new(),
         relocations: Vec::new(),
     };
-    let mut reader = Reader { ctx, body, global, with_bytes };
+    let mut reader = Reader { ctx, body, global, with_bytes, has_data: false };
     match (body.attr(root, key::VALUE), body.entry(root, 0).and_then(|block| body.last_op(block))) {
         (Some(value), _) => reader.constant(value, ty, 0)?,
         (None, Some(end)) if body.opcode(end) == llvm::RETURN => reader.value(body.operand(end, 0), 0)?,
         _ => {}
     }
     reader.global.relocations.sort_by_key(|relocation| relocation.offset);
-    Ok(reader.global)
+    Ok(reader)
 }
 
 struct Reader<'a> {
@@ -54,6 +60,8 @@ struct Reader<'a> {
     body: &'a Body,
     global: Global,
     with_bytes: bool,
+    /// Whether any byte is not zero.
+    has_data: bool,
 }
 
 impl Reader<'_> {
@@ -62,7 +70,8 @@ impl Reader<'_> {
         if pattern.iter().all(|&byte| byte == 0) {
             return Ok(());
         }
-        check_initial_size(offset + length, self.body.span(self.body.root()))?;
+        InitialData::default().add(offset + length, self.body.span(self.body.root()))?;
+        self.has_data = true;
         if self.with_bytes {
             let (bytes, end) = (&mut self.global.bytes, (offset + length) as usize);
             bytes.resize(bytes.len().max(end), 0);

@@ -7,7 +7,7 @@ mod vectors;
 
 pub(crate) use allocas::{hoist_allocas, move_to_entry};
 pub use data::global_data;
-pub(crate) use data::{check_initial_size, read_global};
+pub(crate) use data::read_global;
 pub(crate) use flatten::flatten_locals;
 pub(crate) use vectors::is_simd;
 
@@ -73,11 +73,7 @@ impl LlvmModule {
             crate::machine::expand(b);
             Ok(())
         })?;
-        for body in &module.items {
-            if !body.is_function() && !body.is_declaration() {
-                data::read_global(ctx, body, false)?;
-            }
-        }
+        data::check_globals(ctx, &module)?;
         Ok(LlvmModule(module))
     }
 

@@ -6,7 +6,7 @@
 use super::convert_types;
 use crate::{Env, Outcome, Support};
 use smallvec::SmallVec;
-use terrace_dialects::{Build, Global, Inspect, IntPredicate, arith, builtin, key, llvm, memref, vector};
+use terrace_dialects::{Build, Global, InitialData, Inspect, IntPredicate, arith, builtin, key, llvm, memref, vector};
 use terrace_ir::print::{op_name, type_text};
 use terrace_ir::*;
 use terrace_source::Diagnostic;
@@ -15,10 +15,10 @@ use terrace_source::Diagnostic;
 const HEAP_ALIGNMENT: u64 = 8;
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
-    let ctx = env.ctx;
+    let (ctx, mut initial_data) = (env.ctx, InitialData::default());
     for body in module.items.iter_mut().filter(|body| body.top_blocks().is_empty()) {
         match body.opcode(body.root()) {
-            memref::GLOBAL => *body = lower_global(ctx, body)?,
+            memref::GLOBAL => *body = lower_global(ctx, body, &mut initial_data)?,
             _ if body.is_function() => Builder::edit(ctx, body, |b| convert_types(b, &|ty| lowered(ctx, ty))),
             _ => {}
         }
@@ -60,7 +60,7 @@ fn lowered(ctx: &Context, ty: Type) -> Type {
     }
 }
 
-fn lower_global(ctx: &Context, body: &Body) -> Result<Body, Diagnostic> {
+fn lower_global(ctx: &Context, body: &Body, initial_data: &mut InitialData) -> Result<Body, Diagnostic> {
     let (root, name) = (body.root(), body.name(ctx).expect("a global has a name"));
     let (ty, span) = (body.type_attr(ctx, root, key::TYPE), body.span(root));
     let element = lowered(ctx, ctx.element(ty));
@@ -72,7 +72,7 @@ fn lower_global(ctx: &Context, body: &Body) -> Result<Body, Diagnostic> {
     let bytes = match body.attr(root, key::INITIAL_VALUE).map(|value| ctx.attr_kind(value)) {
         None => return Ok(Global::declare(ctx, name, span)),
         Some(AttrKind::Dense { data, .. }) if data.iter().any(|&byte| byte != 0) => {
-            crate::legalize::check_initial_size(size, span)?;
+            initial_data.add(size, span)?;
             data.repeat(size as usize / data.len())
         }
         Some(_) => Vec::new(),
