@@ -2,40 +2,29 @@
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
 import { readFile, writeFile } from "node:fs/promises";
-import { createServer } from "node:http";
-import { extname, join, resolve } from "node:path";
-import { after, test } from "node:test";
+import { join } from "node:path";
+import { test } from "node:test";
 import { browser, scratch, terrace } from "./harness.js";
+import { host, ROOT, serve, site } from "./server.js";
 
-const ROOT = resolve(import.meta.dirname, "../..");
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm" };
-
-async function serve(respond) {
-  const server = createServer(respond);
-  await once(server.listen(0, "127.0.0.1"), "listening");
-  after(() => server.close());
-  return `http://127.0.0.1:${server.address().port}/`;
-}
-
-let hostPage = "";
-const host = await serve((request, response) => response.writeHead(200, { "Content-Type": "text/html; charset=utf-8" }).end(hostPage));
-const site = await serve(async (request, response) => {
-  const file = new URL(request.url, "http://localhost").pathname.slice(1) || "index.html";
-  const body = await readFile(join(ROOT, "dist", file)).catch(() => null);
-  response.writeHead(body ? 200 : 404, { "Content-Type": TYPES[extname(file)] ?? "text/plain", "Access-Control-Allow-Origin": "*" }).end(body);
-});
+host.headers = { "Access-Control-Allow-Origin": "*" };
+let authorsPage = "";
+const author = await serve((request, response) => response.writeHead(200, { "Content-Type": "text/html; charset=utf-8" }).end(authorsPage));
 
 async function open(context, body, attributes = "") {
-  hostPage = `<!doctype html><script type="module" src="${site}embed.js" ${attributes}></script>${body}`;
+  authorsPage = `<!doctype html><script type="module" src="${site}embed.js" ${attributes}></script>${body}`;
   const [session, requests] = [await browser.newContext(), []];
   context.after(() => session.close());
   session.on("request", (request) => requests.push(request.url()));
   const page = await session.newPage();
-  await page.goto(host);
+  await page.goto(author);
   return { page, requests, demos: page.locator("terrace-playground") };
 }
+
+const MANUAL = await readFile(join(ROOT, "docs/embedding.md"), "utf8");
+/** The manual's blocks in one language. */
+const manual = (language) => MANUAL.split(`\`\`\`${language}\n`).slice(1).map((rest) => rest.split("```")[0].replaceAll("SITE/", site));
 
 const output = (demo) => demo.getByRole("region", { name: "Output" });
 
@@ -109,10 +98,18 @@ test("one attribute upgrades Markdown's and Sphinx's code blocks", async (contex
   assert.equal(await page.locator("code").textContent(), "pass");
 });
 
-test("the iframe form runs", async (context) => {
-  const fields = new URLSearchParams({ lang: "tinyc", code: 'int main() { printf("framed"); return 0; }' });
-  const { page } = await open(context, `<iframe src="${site}embed.html#${fields}" width="600" height="300"></iframe>`);
-  assert.equal(await run(page.frameLocator("iframe").locator("terrace-playground")), "framed");
+test("the manual's element, script and iframe run", async (context) => {
+  const [element, upgrade, frame] = manual("html");
+  const { page, demos } = await open(context, "");
+  for (const [html, demo, printed] of [
+    [element, demos, /385/u],
+    [`${upgrade}<pre><code class="language-fortran">print *, 7</code></pre>`, demos, /7/u],
+    [frame, page.frameLocator("iframe").locator("terrace-playground"), /42/u],
+  ]) {
+    authorsPage = html;
+    await page.reload();
+    assert.match(await run(demo), printed);
+  }
 });
 
 test("the packed package has types, and works in node and in a browser", async (context) => {
@@ -131,6 +128,9 @@ test("the packed package has types, and works in node and in a browser", async (
   inFolder(join(ROOT, "node_modules/.bin/tsc"), "--strict", "--module", "nodenext", "--target", "es2022", "use.ts");
   const [status, line, stopped, bytes] = JSON.parse(inFolder("node", "use.js"));
   assert.deepEqual([status, line, stopped], [42, 1, "error: the program was stopped\n"]);
+
+  await writeFile(join(folder, "manual.js"), `${manual("js")[0]}console.log(status, text.includes("ret i32 42"), bytes.length > 0, problems);`);
+  assert.equal(inFolder("node", "manual.js"), "42 true true []\n");
 
   await Promise.all([writeFile(join(folder, "main.c"), text), writeFile(join(folder, "n.h"), "#define N 40")]);
   terrace(folder, "build", "main.c", "--target", "aarch64-linux");

@@ -1,47 +1,20 @@
-// Serves dist/ below a sub-path, with no special headers, and opens it in Chromium.
+// Opens the site in Chromium.
 
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { once } from "node:events";
-import { existsSync } from "node:fs";
 import { mkdtemp, readFile, rm } from "node:fs/promises";
-import { createServer } from "node:http";
 import { tmpdir } from "node:os";
-import { delimiter, extname, join, resolve } from "node:path";
+import { join } from "node:path";
 import { after } from "node:test";
 import { chromium } from "playwright-core";
+import { findProgram, host, ROOT, site } from "./server.js";
 
-const ROOT = resolve(import.meta.dirname, "../..");
-export const DIST = join(ROOT, "dist");
-const SUB_PATH = "/some/sub-path/";
-const TYPES = { ".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".wasm": "application/wasm", ".svg": "image/svg+xml" };
+export { DIST, EXAMPLES, host, site } from "./server.js";
 
-/** What a test has changed about the host. Each test starts with none. */
-export const host = {};
-
-const server = createServer(async (request, response) => {
-  const { pathname } = new URL(request.url, "http://localhost");
-  const file = pathname.startsWith(SUB_PATH) ? pathname.slice(SUB_PATH.length) || "index.html" : "(outside the site)";
-  if (host.isDown) return void response.destroy();
-  const stored = await readFile(join(DIST, file)).catch(() => null);
-  const body = (await host.serve?.(file, stored)) ?? stored;
-  response.writeHead(body ? 200 : 404, { "Content-Type": TYPES[extname(file)] ?? "application/octet-stream", ...host.headers }).end(body);
-});
-await once(server.listen(0, "127.0.0.1"), "listening");
-export const site = `http://127.0.0.1:${server.address().port}${SUB_PATH}`;
-
-/** `$CHROMIUM`, or one on the `PATH`, or else Playwright's own. */
-function findChromium() {
-  const folders = process.env.PATH.split(delimiter);
-  const candidates = ["chromium", "chromium-browser", "google-chrome"].flatMap((name) => folders.map((folder) => join(folder, name)));
-  return process.env.CHROMIUM ?? candidates.find(existsSync);
-}
-
-export const browser = await chromium.launch({ executablePath: findChromium(), args: ["--disable-quic", "--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"] });
-after(async () => {
-  await browser.close();
-  server.close();
-});
+// With neither, Playwright looks for its own.
+const executablePath = process.env.CHROMIUM ?? findProgram("chromium", "chromium-browser", "google-chrome");
+export const browser = await chromium.launch({ executablePath, args: ["--disable-quic", "--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader"] });
+after(() => browser.close());
 
 /** Opens the page for one test, which fails if the page throws or asks for anything outside the site. */
 export async function open(test, parameters = {}, { before, ...options } = {}) {
@@ -139,5 +112,3 @@ export async function scratch(test) {
 export function terrace(folder, ...words) {
   return execFileSync(process.env.TERRACE ?? join(ROOT, "target/debug/terrace"), words, { cwd: folder, encoding: "utf8", maxBuffer: Infinity });
 }
-
-export const EXAMPLES = join(ROOT, "examples");
