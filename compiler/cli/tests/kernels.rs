@@ -101,3 +101,10 @@ fn julia_kernels_are_taken_and_give_the_serial_results() {
         assert_eq!(scratch.terrace(&[&["run", &path], &EAGERLY[..]].concat()), expected);
     }
 }
+
+#[test]
+fn the_extreme_of_only_nans_is_nan_though_other_chunks_are_masked_out() {
+    let scratch = Scratch::new();
+    scratch.write("a.f90", "real :: a(999), zero = 0\nlogical :: m(999) = .false.\na = zero / zero\nm(1) = .true.\nprint *, minval(a, m)\nend");
+    assert_eq!(scratch.terrace(&[&["run", "a.f90"], &EAGERLY[..]].concat()).trim(), "NaN");
+}

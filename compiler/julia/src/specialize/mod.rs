@@ -49,6 +49,7 @@ pub fn specialize(ctx: &Context, module: Module, checks: bool, sources: &SourceM
         numbers,
         globals,
         depth: 0,
+        stored: Vec::new(),
         is_stale: true,
         is_fatal: false,
     };
@@ -114,6 +115,8 @@ struct Program<'c> {
     numbers: FxHashMap<Key, usize>,
     globals: FxHashMap<Symbol, Variable>,
     depth: usize,
+    /// The types of what the function being made assigns to globals.
+    stored: Vec<Type>,
     /// Whether code has been written for a type that has since grown.
     is_stale: bool,
     /// Whether the last error must be reported even if it is on a path that may never run.
@@ -153,19 +156,23 @@ impl Program<'_> {
         if instance.body.is_none() && !instance.is_active {
             instance.is_active = true;
             self.depth += 1;
+            let stored_outside = std::mem::take(&mut self.stored);
             let body = Emitter::function(self, number, &key, &unit[index]);
+            let stored = std::mem::replace(&mut self.stored, stored_outside);
             self.depth -= 1;
             self.instances[number].is_active = false;
             self.instances[number].body = Some(body?);
             // The caller could then change a variable of which the closure has only a copy.
-            let result = &self.instances[number].result;
-            let is_returned = |given: &Type| {
+            let kept = || stored.iter().chain([&self.instances[number].result]);
+            let is_kept = |given: &Type| {
                 given.has(&|part| {
-                    matches!(part, Type::Closure(_, captured) if !captured.is_empty()) && result.has(&|own| own == part)
+                    matches!(part, Type::Closure(_, captured) if !captured.is_empty())
+                        && kept().any(|kept| kept.has(&|own| own == part))
                 })
             };
-            if key.site.is_none() && key.arguments.iter().any(is_returned) {
-                let message = "functions that return a closure of their caller's local variables are not supported";
+            if key.site.is_none() && key.arguments.iter().any(is_kept) {
+                let message =
+                    "functions that store or return a closure of their caller's local variables are not supported";
                 return self.fatal(Err(Diagnostic::error(span, message)));
             }
         }

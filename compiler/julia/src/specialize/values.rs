@@ -127,6 +127,7 @@ impl Emitter<'_, '_> {
     fn set_global(&mut self, name: Symbol, value: &Typed) -> Checked<Typed> {
         let variable = self.program.globals.get_mut(&name).expect("it is assigned here");
         let ty = variable.ty.join(&value.ty);
+        self.program.stored.push(value.ty.clone());
         self.program.is_stale |= variable.was_used && ty != variable.ty;
         (variable.ty, variable.was_used) = (ty.clone(), true);
         self.program.check_size(&ty, self.b.span)?;

@@ -4,7 +4,7 @@ use super::induction::Carried;
 use super::nest::Nest;
 use crate::opt::duplicate::copy_op;
 use rustc_hash::{FxHashMap, FxHashSet};
-use terrace_dialects::{Build, FloatPredicate, arith, scf};
+use terrace_dialects::{Build, FloatPredicate, IntPredicate, arith, scf};
 use terrace_ir::*;
 
 #[derive(Clone, PartialEq, Eq)]
@@ -110,14 +110,21 @@ impl Reduction {
         }
     }
 
-    pub fn combine(&self, b: &mut Builder, earlier: Value, later: Value) -> Value {
+    /// `later` is the result of a run that started with the `neutral` of `initial`.
+    pub fn combine(&self, b: &mut Builder, initial: Value, earlier: Value, later: Value) -> Value {
         match self {
             Reduction::Last => later,
             Reduction::Binary(opcode) => b.binary(*opcode, earlier, later),
             Reduction::Pick { ops, total, term } => {
                 let mut map = FxHashMap::from_iter([(*total, earlier), (*term, later)]);
                 let copies: Vec<Op> = ops.iter().map(|&op| copy_op(b, op, &mut map)).collect();
-                b.result(copies[copies.len() - 1])
+                // A run that met no term gives back `initial`, which must not replace a NaN that another run met.
+                let bits = b.ctx.int_type(8 * b.ctx.size_of(b.ty(later)) as u32);
+                let [before, after] = [initial, later].map(|value| b.cast(arith::BITCAST, value, bits));
+                let (is_same, is_nan) =
+                    (b.cmpi(IntPredicate::Eq, before, after), b.cmpf(FloatPredicate::Une, later, later));
+                let (is_idle, picked) = (b.binary(arith::ANDI, is_same, is_nan), b.result(copies[copies.len() - 1]));
+                b.select(is_idle, earlier, picked)
             }
         }
     }

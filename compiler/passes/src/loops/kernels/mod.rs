@@ -236,10 +236,10 @@ impl<'a> Chunks<'a> {
         let span = std::mem::replace(&mut b.span, terrace_source::Span::NONE);
         let sum = b.begin_for(zero, self.count, one, &initial);
         let args = Values::from(b.args(b.block()));
-        let combine = |(&(_, reduction, parts), &total): (&(usize, &Reduction, Value), &Value)| {
+        let combine = |(&(index, reduction, parts), &total): (&(usize, &Reduction, Value), &Value)| {
             let slot = b.index(parts, b.ty(total), args[0]);
             let part = b.load(b.ty(total), slot);
-            reduction.combine(b, total, part)
+            reduction.combine(b, counted.carried[index].initial, total, part)
         };
         let totals: Values = self.parts.iter().zip(&args[1..]).map(combine).collect();
         b.leave(sum, &totals);
