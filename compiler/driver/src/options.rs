@@ -1,3 +1,5 @@
+//! The choices that a compilation takes.
+
 use crate::{Kernels, Level, Target};
 
 #[derive(Clone, Debug)]

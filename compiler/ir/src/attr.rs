@@ -1,3 +1,5 @@
+//! Attributes: constant values on ops, interned in the [`Context`].
+
 use crate::{AffineMap, Context, Symbol, Type};
 
 /// An interned compile-time value.

@@ -1,3 +1,5 @@
+//! What all modules of one compilation share: the target, the op tables, and what has been interned.
+
 use crate::interner::Interner;
 use crate::{Attr, AttrKind, Dialect, OpDef, Opcode, Target, Traits, Type, TypeKind};
 

@@ -1,3 +1,5 @@
+//! The table behind types, attributes and names.
+
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 use std::borrow::Borrow;

@@ -1,3 +1,5 @@
+//! Types, interned in the [`Context`].
+
 use crate::{Attr, Context, FloatFormat, Symbol};
 
 /// An interned type: equal types have equal ids.

@@ -1,3 +1,5 @@
+//! Errors, warnings and remarks, and how they are shown.
+
 use crate::{SourceMap, Span};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 

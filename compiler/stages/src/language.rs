@@ -1,3 +1,5 @@
+//! The input languages, and their file extensions.
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Language {
     Fortran,

@@ -1,3 +1,5 @@
+//! The stages, and which of them an input goes through.
+
 use crate::{Input, Language, Target};
 
 /// A form of the program that can be shown. They are in the order of the pipeline.

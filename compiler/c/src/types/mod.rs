@@ -1,7 +1,10 @@
 //! C's types: interned, with their qualifiers in the handle, and laid out for one target.
 
+mod compare;
+mod spelling;
+
 use crate::ast::LocalId;
-use crate::names::{Name, Names};
+use crate::names::Name;
 use cranelift_entity::{PrimaryMap, entity_impl};
 use rustc_hash::FxHashMap;
 use std::rc::Rc;
@@ -432,96 +435,5 @@ impl Types {
             TypeKind::Record(id) => self.records[id].align,
             TypeKind::Basic | TypeKind::Pointer(_) | TypeKind::Function(_) => self.size(ty),
         }
-    }
-
-    /// The usual arithmetic conversions of two promoted types.
-    pub fn common(&self, left: Type, right: Type) -> Type {
-        let (low, high) = (left.min(right), left.max(right));
-        if high.is_signed() && !low.is_signed() && self.size(low) == self.size(high) {
-            high.to_unsigned()
-        } else {
-            high
-        }
-    }
-
-    /// Whether two declarations with these types may name the same thing.
-    pub fn compatible(&self, left: Type, right: Type) -> bool {
-        if (left.is(right) && left.qualifiers() == right.qualifiers()) || left.is(Type::ERROR) || right.is(Type::ERROR)
-        {
-            return true;
-        }
-        match (self.kind(left), self.kind(right)) {
-            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => {
-                left.qualifiers() == right.qualifiers() && self.compatible(*a, *b)
-            }
-            (TypeKind::Array(_, Length::Fixed(a)), TypeKind::Array(_, Length::Fixed(b))) if a != b => false,
-            (TypeKind::Array(a, _), TypeKind::Array(b, _)) => self.compatible(*a, *b),
-            (TypeKind::Function(a), TypeKind::Function(b)) => {
-                let same_parameters = || {
-                    (a.variadic, a.parameters.len()) == (b.variadic, b.parameters.len())
-                        && a.parameters.iter().zip(&b.parameters).all(|(&a, &b)| self.compatible(a, b))
-                };
-                self.compatible(a.result, b.result) && (!a.has_prototype || !b.has_prototype || same_parameters())
-            }
-            _ => false,
-        }
-    }
-
-    /// Of two compatible types, the one that says more.
-    pub fn composite(&self, old: Type, new: Type) -> Type {
-        match (self.kind(old), self.kind(new)) {
-            (_, TypeKind::Array(_, Length::Unknown)) => old,
-            (TypeKind::Function(known), TypeKind::Function(given)) if !given.has_prototype => {
-                if known.has_prototype || given.parameters.is_empty() { old } else { new }
-            }
-            _ => new,
-        }
-    }
-
-    /// As C would write it, such as `int (*)[3]`.
-    pub fn describe(&self, ty: Type, names: &Names) -> String {
-        self.declare(ty, String::new(), names, &mut 200)
-    }
-
-    /// `budget` bounds the text, which typedefs could otherwise double at every level.
-    fn declare(&self, ty: Type, declarator: String, names: &Names, budget: &mut u32) -> String {
-        let Some(left) = budget.checked_sub(1) else { return "...".to_owned() };
-        *budget = left;
-        let words =
-            ty.qualifiers().iter_names().map(|(word, _)| word.to_lowercase().replace("atomic", "_Atomic") + " ");
-        let qualifiers: String = words.collect();
-        let grouped =
-            if declarator.starts_with('*') { format!("({})", declarator.trim_end()) } else { declarator.clone() };
-        let base = match self.kind(ty) {
-            TypeKind::Basic => BASIC[ty.index()].0.to_owned(),
-            _ if let Some((element, lanes)) = self.lanes(ty) => {
-                format!("vector of {lanes} {}", BASIC[element.index()].0)
-            }
-            _ if let Some(part) = self.complex_part(ty) => format!("{} _Complex", BASIC[part.index()].0),
-            &TypeKind::Record(id) => {
-                let Record { tag, is_union, .. } = self.records[id];
-                format!("{} {}", if is_union { "union" } else { "struct" }, tag.map_or("(unnamed)", |tag| &names[tag]))
-            }
-            &TypeKind::Pointer(pointee) => {
-                return self.declare(pointee, format!("*{qualifiers}{declarator}"), names, budget);
-            }
-            &TypeKind::Array(element, length) => {
-                let length = match length {
-                    Length::Fixed(length) => length.to_string(),
-                    Length::Unknown => String::new(),
-                    Length::Variable(_) => "*".to_owned(),
-                };
-                return self.declare(element, format!("{grouped}[{length}]"), names, budget);
-            }
-            TypeKind::Function(signature) => {
-                let mut list: Vec<String> =
-                    signature.parameters.iter().map(|&ty| self.declare(ty, String::new(), names, budget)).collect();
-                list.extend(signature.variadic.then(|| "...".to_owned()));
-                list.extend((signature.has_prototype && list.is_empty()).then(|| "void".to_owned()));
-                return self.declare(signature.result, format!("{grouped}({})", list.join(", ")), names, budget);
-            }
-        };
-        let space = if declarator.starts_with('[') { "" } else { " " };
-        format!("{qualifiers}{base}{space}{declarator}").trim_end().to_owned()
     }
 }

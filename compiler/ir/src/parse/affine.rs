@@ -1,3 +1,5 @@
+//! Affine expressions, maps and integer sets.
+
 use super::{MAX_NESTING, Parsed, Parser, TokenKind, Use, error};
 use crate::{AffineExpr, AffineMap, AffineOp, AttrKind};
 

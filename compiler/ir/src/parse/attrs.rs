@@ -1,3 +1,5 @@
+//! The text of attributes.
+
 use super::{Parsed, Parser, TokenKind, error, lexer};
 use crate::{Attr, AttrKind, DYNAMIC, Symbol, Type, TypeKind};
 use terrace_source::Span;

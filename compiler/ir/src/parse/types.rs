@@ -1,3 +1,5 @@
+//! The text of types.
+
 use super::{Parsed, Parser, TokenKind, error};
 use crate::{AffineMap, Attr, AttrKind, DYNAMIC, Type, TypeKind};
 

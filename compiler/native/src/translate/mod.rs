@@ -5,19 +5,20 @@
 //! When optimising, those that cost an instruction are made before the loop that uses them, if it calls nothing.
 
 mod arithmetic;
+mod branches;
 mod calls;
 mod idioms;
+mod values;
 mod vectors;
 
 use crate::Options;
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
-use cranelift_codegen::ir::immediates::{Ieee32, Ieee64};
-use cranelift_codegen::ir::{self as clif, BlockArg, InstBuilder, MemFlagsData, TrapCode, types};
+use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData, TrapCode, types};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use terrace_dialects::{Inspect, key, llvm};
 use terrace_ir::print::{op_name, type_text};
-use terrace_ir::{AttrKind, Block, Body, Context, Cpu, Edge, EntityRef, Op, SecondaryMap, Symbol, Type, Value};
+use terrace_ir::{Block, Body, Context, EntityRef, Op, SecondaryMap, Symbol, Type, Value};
 use terrace_passes::{LlvmModule, machine};
 use terrace_source::Diagnostic;
 
@@ -219,89 +220,6 @@ impl Translator<'_> {
         self.at.func.dfg.value_type(value)
     }
 
-    fn integer(&mut self, ty: clif::Type, value: i128) -> clif::Value {
-        if ty == types::I128 {
-            let [low, high] = [value, value >> 64].map(|half| self.at.ins().iconst(types::I64, half as i64));
-            return self.at.ins().iconcat(low, high);
-        }
-        self.at.ins().iconst(ty, (value as u64 & u64::MAX >> (64 - ty.bits())) as i64)
-    }
-
-    /// What `make` makes: before the present loop and only once, if that is the rule here.
-    fn steady(&mut self, what: Steady, make: impl FnOnce(&mut Self) -> clif::Value) -> clif::Value {
-        let Some(preheader) = self.preheader.take() else { return make(self) };
-        let value = self.hoisted.get(&(preheader, what)).copied().unwrap_or_else(|| {
-            let position = self.at.position();
-            self.at.goto_last_inst(preheader);
-            let value = make(self);
-            self.at.set_position(position);
-            self.hoisted.insert((preheader, what), value);
-            value
-        });
-        self.preheader = Some(preheader);
-        value
-    }
-
-    fn steady_integer(&mut self, ty: clif::Type, value: i128) -> clif::Value {
-        let immediate_bits = if self.ctx.target.cpu() == Cpu::X86_64 { 31 } else { 12 };
-        if value.unsigned_abs() >> immediate_bits == 0 || ty == types::I128 {
-            return self.integer(ty, value);
-        }
-        self.steady(Steady::Integer(ty, value), |this| this.integer(ty, value))
-    }
-
-    fn constant(&mut self, op: Op) -> clif::Value {
-        let result = self.body.result(op);
-        let (ty, attr) = (self.type_of(result), self.body.attr(op, key::VALUE));
-        if ty.is_vector() {
-            let bytes = machine::vector_bytes(self.ctx, self.body, op);
-            let constant = self.at.func.dfg.constants.insert(bytes[..].into());
-            return self.at.ins().vconst(ty, constant);
-        }
-        let bits = match attr.map(|attr| self.ctx.attr_kind(attr)) {
-            Some(&AttrKind::Int(value, _)) if self.body.ty(result) == Type::I1 => value & 1,
-            Some(&AttrKind::Int(value, _)) => value,
-            Some(&AttrKind::Float(bits, _)) => bits as i128,
-            _ => 0,
-        };
-        match ty {
-            types::F32 => self.at.ins().f32const(Ieee32::with_bits(bits as u32)),
-            types::F64 => self.at.ins().f64const(Ieee64::with_bits(bits as u64)),
-            _ => self.steady_integer(ty, bits),
-        }
-    }
-
-    fn value(&mut self, value: Value) -> clif::Value {
-        match self.values[value.index()] {
-            Lowered::Value(value) => value,
-            Lowered::Constant(op) if self.preheader.is_none() || self.type_of(value).is_int() => self.constant(op),
-            Lowered::Constant(op) => self.steady(Steady::Constant(op), |this| this.constant(op)),
-            Lowered::Comparison(op) => self.compare(op, false),
-            Lowered::Slot(slot, offset) => self.at.ins().stack_addr(types::I64, slot, offset),
-            Lowered::Pointer(..) | Lowered::Global(..) => match self.address(value) {
-                (base, 0) => base,
-                (base, offset) => self.at.ins().iadd_imm_s(base, i64::from(offset)),
-            },
-            Lowered::Undefined => unreachable!("blocks come after their dominators"),
-        }
-    }
-
-    fn inputs<const N: usize>(&mut self, op: Op) -> [clif::Value; N] {
-        self.body.inputs::<N>(op).map(|value| self.value(value))
-    }
-
-    /// A pointer, as a base and an offset.
-    fn address(&mut self, pointer: Value) -> (clif::Value, i32) {
-        match self.values[pointer.index()] {
-            Lowered::Pointer(base, offset) => (base, offset),
-            Lowered::Slot(slot, offset) => (self.at.ins().stack_addr(types::I64, slot, 0), offset),
-            Lowered::Global(global, offset) => {
-                (self.steady(Steady::Address(global), |this| this.at.ins().symbol_value(types::I64, global)), offset)
-            }
-            _ => (self.value(pointer), 0),
-        }
-    }
-
     fn name(&mut self, callee: Callee) -> clif::ExternalName {
         let name = self.names.entry(callee).or_insert_with(|| match callee {
             Callee::Item(item) | Callee::Variadic(item) if self.purpose == Purpose::Listing => {
@@ -315,18 +233,6 @@ impl Translator<'_> {
             }
         });
         name.clone()
-    }
-
-    fn global(&mut self, name: Symbol) -> clif::GlobalValue {
-        let item = self.symbols.item(name);
-        if let Some(&known) = self.globals.get(&item) {
-            return known;
-        }
-        let name = self.name(Callee::Item(item));
-        let data = clif::GlobalValueData::Symbol { name, offset: 0.into(), colocated: true, tls: false };
-        let global = self.at.func.create_global_value(data);
-        self.globals.insert(item, global);
-        global
     }
 
     fn op(&mut self, op: Op) -> Translated<()> {
@@ -435,42 +341,6 @@ impl Translator<'_> {
             Some(moved) => Lowered::Pointer(address, moved),
             None => Lowered::Pointer(self.at.ins().iadd_imm_s(address, offset.constant), start),
         }
-    }
-
-    fn edge_args(&mut self, op: Op, edge: Edge) -> SmallVec<[BlockArg; 4]> {
-        self.body.edge_args(op, edge).iter().map(|&arg| BlockArg::Value(self.value(arg))).collect()
-    }
-
-    /// One of several ways on. Arguments that must first be made get a block of their own, off the other ways.
-    fn edge(&mut self, op: Op, edge: Edge) -> (clif::Block, SmallVec<[BlockArg; 4]>) {
-        let target = self.blocks[edge.target.index()];
-        let is_ready = |arg: &Value| matches!(self.values[arg.index()], Lowered::Value(_) | Lowered::Pointer(_, 0));
-        if !self.symbols.options.optimize || self.body.edge_args(op, edge).iter().all(is_ready) {
-            return (target, self.edge_args(op, edge));
-        }
-        let (position, preheader, own) = (self.at.position(), self.preheader.take(), self.at.func.dfg.make_block());
-        let current = self.at.current_block().expect("the branch goes in a block");
-        self.at.func.layout.insert_block_after(own, current);
-        self.at.goto_bottom(own);
-        let args = self.edge_args(op, edge);
-        self.at.ins().jump(target, &args);
-        self.at.set_position(position);
-        self.preheader = preheader;
-        (own, SmallVec::new())
-    }
-
-    /// Cranelift puts the second target of a branch right after it, and the first after all that the second leads to.
-    /// We want there the one that stays in the deepest loop, or else the one that comes first in the source.
-    fn fork(&mut self, op: Op) {
-        let (body, mut edges) = (self.body, [0, 1].map(|index| self.body.edges(op)[index]));
-        let [first, second] = edges.map(|edge| (self.loop_depths[edge.target], !is_cold(body, edge.target)));
-        let is_swapped = first >= second && second.1;
-        if is_swapped {
-            edges.reverse();
-        }
-        let [(then, then_args), (otherwise, else_args)] = edges.map(|edge| self.edge(op, edge));
-        let condition = self.condition(body.operand(op, 0), is_swapped);
-        self.at.ins().brif(condition, then, &then_args, otherwise, &else_args);
     }
 
     /// An op that has no result.

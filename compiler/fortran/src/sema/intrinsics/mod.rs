@@ -1,11 +1,13 @@
 //! References to intrinsic procedures: checks the arguments of a primitive, or expands a formula.
 
-use super::calls::{Actual, Mismatch, arrange, arranged};
-use super::expressions::common_type;
-use super::formulas::{self, Formula};
+mod arguments;
+mod primitive;
+
+use super::calls::Actual;
+use super::formulas::{self};
 use super::{Analyzer, Checked};
 use crate::abi::ENTRIES;
-use crate::asr::{Action, Base, Class, Expr, Flags, Intrinsic, Op, ResultRule, Stmt, Type};
+use crate::asr::{Action, Base, Class, Expr, Flags, Intrinsic, Op, Stmt, Type};
 use crate::syntax::ast::Ident;
 use terrace_source::Span;
 
@@ -110,137 +112,6 @@ fn describe_types(letters: &str) -> String {
 }
 
 impl Analyzer<'_> {
-    /// For each parameter, the position of its argument.
-    fn match_parameters(
-        &self,
-        name: &str,
-        parameters: &[Parameter],
-        actuals: &mut [Actual],
-        span: Span,
-    ) -> Result<Vec<Option<usize>>, Mismatch> {
-        // A logical in the place of DIM is MASK, and the later arguments move along with it.
-        if let Some(dim) = parameters.iter().position(|parameter| parameter.name == "dim")
-            && actuals.get(dim).is_some_and(|actual| actual.keyword.is_none() && actual.value.ty.base.is_logical())
-        {
-            for (actual, parameter) in actuals[dim..].iter_mut().zip(&parameters[dim + 1..]) {
-                actual.keyword.get_or_insert(Ident { name: parameter.name.into(), span });
-            }
-        }
-        let chosen = arrange(parameters.iter().map(|parameter| parameter.name), actuals, name)?;
-        let first = chosen.first().copied().flatten().map_or(Base::None, |first| actuals[first].value.ty.base);
-        for (parameter, index) in parameters.iter().zip(&chosen) {
-            let Some(value) = index.and_then(|index| actuals[index].value.present()) else {
-                if parameter.default.is_some() {
-                    continue;
-                }
-                return Err((span, format!("the argument '{}' of '{name}' is missing", parameter.name)));
-            };
-            let (base, types) = (value.ty.base, parameter.types);
-            let is_boz = matches!((base, &value.op), (Base::None, Op::Integer(_)));
-            let is_alike = base.letter() == first.letter()
-                && (base.kind().is_some() || self.accepts(first, base) || self.accepts(base, first));
-            let is_mixable = base.is_numeric() && first.is_numeric() && matches!(name, "matmul" | "max" | "min");
-            let wanted = match () {
-                _ if types.ends_with("[]") && value.ty.rank == 0 => "an array".to_owned(),
-                _ if types.ends_with('.') && value.ty.rank > 0 => "a scalar".to_owned(),
-                _ if types.contains('*') || (is_boz && (types.contains('i') || first.is_integer())) => continue,
-                _ if types.contains('=') && (is_alike || is_mixable || first == Base::None) => continue,
-                _ if types.contains('=') => self.program.describe(first),
-                _ if types.contains(base.letter()) => continue,
-                _ => describe_types(types),
-            };
-            return Err((
-                value.span,
-                format!(
-                    "the argument '{}' of '{name}' must be {wanted}, not {}",
-                    parameter.name,
-                    self.describe(value.ty)
-                ),
-            ));
-        }
-        Ok(chosen)
-    }
-
-    /// The arguments in order, with those that must share a type converted to it.
-    fn ordered(
-        &mut self,
-        parameters: &[Parameter],
-        actuals: Vec<Actual>,
-        chosen: &[Option<usize>],
-    ) -> Checked<Vec<Expr>> {
-        let mut values = arranged(actuals, chosen);
-        let shares = |index: usize| index == 0 || parameters[index].types.contains('=');
-        let shared = (0..values.len())
-            .filter(|&index| shares(index))
-            .map(|index| values[index].ty.base)
-            .filter(|&base| base != Base::None);
-        let common = shared.reduce(|a, b| common_type(a, b).unwrap_or(a));
-        for (index, (value, parameter)) in values.iter_mut().zip(parameters).enumerate() {
-            let is_boz =
-                matches!((value.ty.base, &value.op), (Base::None, Op::Integer(_))) && !parameter.types.contains('b');
-            let default = parameter
-                .default
-                .and_then(|default| default.parse().ok())
-                .map(|number| Expr::integer(number, Span::NONE));
-            if let (Some(test), Some(default), 0) = (self.presence(value), default.clone(), value.ty.rank) {
-                let choices = vec![test, value.clone(), self.convert(default, value.ty.base)?];
-                *value = Expr::new(Op::Conditional, value.ty, value.span, choices);
-            }
-            let base = match common.filter(|common| shares(index) && common.kind().is_some()) {
-                _ if value.is_absent() => {
-                    *value = default.unwrap_or(Expr::absent());
-                    continue;
-                }
-                Some(common) => common,
-                None if is_boz => Base::INTEGER,
-                None => continue,
-            };
-            *value = self.convert(std::mem::replace(value, Expr::absent()), base)?;
-        }
-        Ok(values)
-    }
-
-    fn arguments_of(
-        &mut self,
-        name: &str,
-        parameters: &[Parameter],
-        mut actuals: Vec<Actual>,
-        span: Span,
-    ) -> Checked<Vec<Expr>> {
-        let chosen = self
-            .match_parameters(name, parameters, &mut actuals, span)
-            .map_err(|(span, message)| self.error(span, message))?;
-        self.ordered(parameters, actuals, &chosen)
-    }
-
-    /// The first formula of this name that fits, with its arguments.
-    fn choose_formula(
-        &mut self,
-        name: &str,
-        is_subroutine: bool,
-        actuals: &mut Vec<Actual>,
-        span: Span,
-    ) -> Checked<Option<(&'static Formula, NamedArguments)>> {
-        let mut mismatch = None;
-        for formula in formulas::named(name).filter(|formula| (formula.class == Class::Subroutine) == is_subroutine) {
-            let parameters = parameters(formula.parameters);
-            match self.match_parameters(name, &parameters, actuals, span) {
-                Ok(chosen) => {
-                    let values = self.ordered(&parameters, std::mem::take(actuals), &chosen)?;
-                    return Ok(Some((
-                        formula,
-                        parameters.iter().map(|parameter| parameter.name).zip(values).collect(),
-                    )));
-                }
-                Err(why) => mismatch = Some(why),
-            }
-        }
-        match mismatch.filter(|_| Intrinsic::named(name).is_none()) {
-            Some((span, message)) => self.fail(span, message),
-            None => Ok(None),
-        }
-    }
-
     pub fn intrinsic_function(&mut self, name: &str, mut actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
         let name = formulas::generic_of(name).map_or(name, |specific| specific.0);
         if let Some((formula, arguments)) = self.choose_formula(name, false, &mut actuals, span)? {
@@ -356,12 +227,6 @@ impl Analyzer<'_> {
         self.structure_constructor(id, vec![Actual::positional(address)], span)
     }
 
-    fn result_kind(&mut self, default: Base, kind: &Expr) -> Checked<Base> {
-        let Some(kind) = kind.present() else { return Ok(default) };
-        let value = self.require_integer(kind)?;
-        self.with_kind(default, value, kind.span)
-    }
-
     /// `MAX` or `MIN` of more than two arguments, of which the later ones may be absent.
     fn extremum(&mut self, intrinsic: Intrinsic, mut actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
         actuals.retain(|actual| !actual.value.is_absent());
@@ -408,120 +273,6 @@ impl Analyzer<'_> {
         is_optional.then(|| {
             Expr::new(Op::Intrinsic(Intrinsic::Present), Base::LOGICAL.scalar(), value.span, vec![value.clone()])
         })
-    }
-
-    fn primitive(&mut self, intrinsic: Intrinsic, mut actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
-        if let (Intrinsic::Allocated, Some(only)) = (intrinsic, actuals.first_mut()) {
-            only.keyword = None;
-        }
-        let parameters = parameters(intrinsic.parameters());
-        let mut args = self.arguments_of(intrinsic.name(), &parameters, actuals, span)?;
-        let kind = parameters
-            .iter()
-            .position(|parameter| parameter.name == "kind")
-            .map_or(Expr::absent(), |at| args.remove(at));
-        if matches!(intrinsic.class(), Class::Elemental | Class::Transformational) {
-            for arg in args.iter_mut().filter(|arg| !arg.is_absent()) {
-                self.check_value(arg)?;
-                *arg = self.typed(std::mem::replace(arg, Expr::absent()))?;
-            }
-        }
-        let first = args[0].ty.base;
-        if first == Base::Complex(16) && intrinsic.complex_function().is_some() {
-            return self.intrinsic_function(
-                &format!("quad${}", intrinsic.name()),
-                args.into_iter().map(Actual::positional).collect(),
-                span,
-            );
-        }
-        if matches!(intrinsic, Intrinsic::BesselJ | Intrinsic::BesselY) && args[1].ty.base.is_quad() {
-            return self.fail(span, "Bessel functions of real(16) are not supported");
-        }
-        let base = match (intrinsic.result_rule(), first) {
-            (ResultRule::Magnitude, Base::Complex(kind)) => Base::Real(kind),
-            (ResultRule::Same | ResultRule::Magnitude, _) => first,
-            (ResultRule::Complex, _) => Base::Complex(first.kind().unwrap_or(4)),
-            (ResultRule::Integer, _) => self.result_kind(Base::INTEGER, &kind)?,
-            (ResultRule::Address, _) => self.program.size_type(),
-            (ResultRule::Logical, _) => Base::LOGICAL,
-            (ResultRule::Character, _) => self.result_kind(Base::CHARACTER, &kind)?,
-            (ResultRule::Second, _) => args[1].ty.base,
-            (ResultRule::Nothing, _) => Base::None,
-        };
-        let rank = if intrinsic.class() == Class::Elemental {
-            self.conform(&args, span)?
-        } else {
-            self.checked_rank(intrinsic, &args, span)?
-        };
-        Ok(self.node(Op::Intrinsic(intrinsic), base.ranked(rank), span, args))
-    }
-
-    /// The rank of an inquiry or transformation, once its arguments' own rules are checked.
-    fn checked_rank(&mut self, intrinsic: Intrinsic, args: &[Expr], span: Span) -> Checked<u8> {
-        use Intrinsic::*;
-        let (first, rank, name) = (&args[0], args[0].ty.rank, intrinsic.name());
-        let dim = intrinsic
-            .parameters()
-            .split(' ')
-            .position(|word| word.starts_with("dim"))
-            .and_then(|at| args[at].present());
-        let limit = i64::from(rank) + i64::from(intrinsic == Spread);
-        if let Some(dim) = dim.filter(|dim| dim.as_integer().is_some_and(|dim| !(1..=limit).contains(&dim))) {
-            return self.fail(dim.span, format!("DIM must be from 1 to {limit} here"));
-        }
-        match intrinsic {
-            MoveAlloc => args.iter().try_for_each(|arg| self.check_definable(arg, true))?,
-            PointAt => self.check_definable(&args[1], true)?,
-            Size | Ubound | Shape if dim.is_none() && rank != Type::ASSUMED_RANK => self.check_value(first)?,
-            _ if intrinsic.is_reduction() || intrinsic.is_location() => {
-                _ = self.conform([first].into_iter().chain(args.get(2)), span)?
-            }
-            Pack => _ = self.conform(&args[..2], span)?,
-            Unpack => _ = self.conform(&args[1..], span)?,
-            Loc => self.note_may_be_set(first),
-            _ => {}
-        }
-        match (self.unmet_need(intrinsic, args), self.program.result_rank(intrinsic, args)) {
-            (None, Some(rank)) => Ok(rank),
-            (Some(need), _) => self.fail(span, format!("'{name}' needs {need}")),
-            (None, None) => self.fail(span, format!("the ranks of the arguments of '{name}' do not fit it")),
-        }
-    }
-
-    fn unmet_need(&self, intrinsic: Intrinsic, args: &[Expr]) -> Option<&'static str> {
-        let (program, first) = (&self.program, &args[0]);
-        let (is_met, need) = match intrinsic {
-            Intrinsic::Allocated => (program.has(first, Flags::ALLOCATABLE), "an ALLOCATABLE variable"),
-            Intrinsic::Associated => (program.has(first, Flags::POINTER) || first.op == Op::Null, "a POINTER"),
-            Intrinsic::Present => (self.presence(first).is_some(), "an OPTIONAL dummy argument"),
-            Intrinsic::PointAt => (program.has(&args[1], Flags::POINTER), "a POINTER"),
-            Intrinsic::MoveAlloc => {
-                let are_allocatable = args.iter().all(|arg| program.has(arg, Flags::ALLOCATABLE));
-                (
-                    are_allocatable && self.accepts(args[1].ty.base, first.ty.base),
-                    "two ALLOCATABLE variables of one type",
-                )
-            }
-            Intrinsic::Matmul => {
-                let inner = program.known_shape(first).pop()?.zip(program.known_shape(&args[1])[0]);
-                (
-                    inner.is_none_or(|(a, b)| a == b),
-                    "the last extent of its first argument to equal the first of its second",
-                )
-            }
-            Intrinsic::Reshape if program.known_size(&args[1]).is_none() => (false, "a SHAPE vector of constant size"),
-            Intrinsic::Reshape => {
-                let wanted = crate::fold::elements(&args[1])
-                    .iter()
-                    .try_fold(1i64, |size, extent| size.checked_mul(extent.as_integer()?))?;
-                (
-                    program.known_size(first)? >= wanted || !args[2].is_absent(),
-                    "as many elements as SHAPE asks for, or PAD",
-                )
-            }
-            _ => return None,
-        };
-        (!is_met).then_some(need)
     }
 
     pub fn intrinsic_subroutine(
