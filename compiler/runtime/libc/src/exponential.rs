@@ -7,6 +7,8 @@ const TABLE_SIZE: usize = 1 << TABLE_BITS;
 const FRACTION_BITS: u32 = 52;
 /// Below this in magnitude, the exponential is a normal number.
 const SAFE_EXPONENT: f64 = 700.0;
+/// Below this, it rounds to zero.
+const VANISHING_EXPONENT: f64 = -746.0;
 
 /// The tables are computed while compiling, in fixed point with this unit.
 const ONE: i128 = 1 << 100;
@@ -149,6 +151,9 @@ pub fn pow(x: f64, y: f64) -> f64 {
         let exponent = y_high * log_high;
         if exponent.abs() < SAFE_EXPONENT {
             return sign * safe_exp(exponent, y_low * log_high + y * (sum - log_high + rest));
+        }
+        if exponent < VANISHING_EXPONENT && exponent.is_finite() {
+            return sign * 0.0;
         }
     }
     rarely(|| libm::pow(x, y))

@@ -39,6 +39,7 @@ mod stdlib;
 mod string;
 mod temporary;
 mod time;
+mod trigonometry;
 mod unistd;
 mod variadic;
 mod wide;

@@ -1,9 +1,10 @@
-//! `<math.h>`: the `libm` crate, and our own exponentials, under C's names. `long double` is `double`.
+//! `<math.h>`: the `libm` crate, and our own exponentials and large angles, under C's names. `long double` is `double`.
 
 use core::ffi::{c_char, c_int, c_long};
 
 mod functions {
     pub use crate::exponential::{exp, expf, log, logf, pow, powf};
+    pub use crate::trigonometry::{cos, sin, sincos};
     pub use libm::*;
 }
 
