@@ -11,6 +11,7 @@ const browser = await launch({ browser: "firefox", executablePath: process.env.F
 after(() => browser.close());
 
 const example = (name) => readFileSync(join(EXAMPLES, name), "utf8");
+const findText = (wanted, source) => [...document.querySelectorAll(wanted)].map((it) => it.textContent).find((it) => new RegExp(source, "u").test(it));
 
 async function open(t, address) {
   const [context, faults] = [await browser.createBrowserContext(), []];
@@ -26,8 +27,7 @@ async function open(t, address) {
   const press = (name) => page.locator(`::-p-xpath(//*[self::button or @role="tab"][normalize-space(text())="${name}"])`).click();
   /** Waits until an element's text matches, and gives that text. */
   async function text(selector, pattern) {
-    const find = (wanted, source) => [...document.querySelectorAll(wanted)].map((it) => it.textContent).find((it) => new RegExp(source, "u").test(it));
-    return (await page.waitForFunction(find, {}, selector, pattern.source)).jsonValue();
+    return (await page.waitForFunction(findText, {}, selector, pattern.source)).jsonValue();
   }
   async function output() {
     await text('[aria-labelledby="output-title"] [role="status"]', /Finished|Exited|ailed/u);

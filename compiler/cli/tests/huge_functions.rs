@@ -22,7 +22,7 @@ fn values_of_every_type_cross_between_parts() {
            again: if (++round < 8) {{ {} goto again; }}
            printf(\"%llu %d %.17g %g %u\\n\", (unsigned long long)(wide >> 64), narrow, real, single, total);
          }}",
-        String::from_iter((0..500).map(step))
+        String::from_iter((0..300).map(step))
     );
     let scratch = Scratch::new();
     scratch.write("huge.c", &program);

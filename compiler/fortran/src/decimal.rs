@@ -128,7 +128,9 @@ impl Real {
         big.limbs.extend(
             (0..(128 - self.mantissa.leading_zeros()).div_ceil(32)).map(|limb| (self.mantissa >> (32 * limb)) as u32),
         );
-        big.scale(self.exponent + power + 1, power);
+        // Once the product is whole, a higher power only adds zeros.
+        let zeros = (power + self.exponent.min(0)).max(0);
+        big.scale(self.exponent + power - zeros + 1, power - zeros);
         big.round_last_bit(rounding, self.negative);
         let mut digits = Vec::with_capacity(48);
         while !big.limbs.is_empty() {
@@ -141,6 +143,7 @@ impl Real {
         }
         while digits.pop_if(|digit| *digit == b'0').is_some() {}
         digits.reverse();
+        digits.resize(if digits.is_empty() { 0 } else { digits.len() + zeros as usize }, b'0');
         digits
     }
 

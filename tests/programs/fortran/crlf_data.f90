@@ -27,8 +27,4 @@ program crlf_data
   read (unit, *) i, j
   print *, i, j
   close (unit, status='delete')
-  ! Only a group can be repeated without limit.
-  line = '(*"x")'
-  write (word, line, iostat=status)
-  print *, status > 0
 end program

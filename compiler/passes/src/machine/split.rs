@@ -21,12 +21,14 @@ pub fn split_huge_functions(ctx: &Context, module: &mut Module) {
     module.items.extend(made);
 }
 
-/// Runs of blocks in reverse postorder that are entered only at their first. The entry block keeps the allocas.
+/// Runs of blocks in reverse postorder that are entered only at their first. The entry block keeps the allocas, and
+/// blocks that return stay behind.
 fn pieces(body: &Body, cfg: &Cfg) -> Vec<Loop> {
     let sizes: Vec<usize> = cfg.order.iter().map(|&block| body.ops(block).count()).collect();
     if sizes.iter().sum::<usize>() <= HUGE {
         return Vec::new();
     }
+    let returns = |block: Block| body.last_op(block).is_some_and(|op| body.opcode(op) == llvm::RETURN);
     let (mut pieces, mut start) = (Vec::new(), 1);
     while start < cfg.order.len() {
         let (mut size, mut last_source, mut end) = (0, start, None);
@@ -35,16 +37,19 @@ fn pieces(body: &Body, cfg: &Cfg) -> Vec<Loop> {
             // The edges into a block are in the order of their sources.
             let sources = cfg.preds(block);
             let [first, last] = [sources[0], sources[sources.len() - 1]].map(|(from, _)| cfg.number(from));
-            let returns = body.last_op(block).is_some_and(|op| body.opcode(op) == llvm::RETURN);
-            if size > LARGEST_PIECE || returns || number > start && first < start {
+            if size > LARGEST_PIECE || if number == start { returns(block) } else { first < start && !returns(block) } {
                 break;
+            }
+            if returns(block) {
+                continue;
             }
             last_source = last_source.max(if number > start { last } else { start });
             if size >= SMALLEST_PIECE && last_source <= number {
                 end = Some(number + 1);
             }
         }
-        pieces.extend(end.map(|end| Loop { header: cfg.order[start], blocks: cfg.order[start..end].to_vec() }));
+        let blocks = |end: usize| cfg.order[start..end].iter().copied().filter(|&block| !returns(block)).collect();
+        pieces.extend(end.map(|end| Loop { header: cfg.order[start], blocks: blocks(end) }));
         start = end.unwrap_or(start + 1);
     }
     pieces
