@@ -46,6 +46,12 @@ fn types_that_double_or_deepen() {
 }
 
 #[test]
+fn long_vectors() {
+    let sine = "func.func @f(%a: !v) -> !v {\n%b = math.sin %a : !v\nreturn %b : !v\n}";
+    refuses("a.mlir", &format!("!v = vector<32x32x32xf16>\n{sine}"), "more than 4096 numbers");
+}
+
+#[test]
 fn initial_data() {
     let too_much = "more than 256 MiB of initial data";
     refuses("a.c", "char a[1000000000] = {1};\nint main(void) { return a[1]; }", too_much);

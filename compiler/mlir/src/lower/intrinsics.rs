@@ -10,6 +10,7 @@ use terrace_ir::*;
 use terrace_passes::{Env, Outcome};
 
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
+    super::vector::check_elementwise(env, module)?;
     // Definitions that are merged have weak linkage as well.
     module.items.retain(|body| body.opcode(body.root()) != COMDAT);
     module.items.iter_mut().for_each(|body| _ = body.remove_attr(body.root(), key::COMDAT));

@@ -20,6 +20,23 @@ use terrace_passes::{Env, Outcome, each_function};
 const MAX_LANES: u64 = 4096;
 const MAX_PRODUCTS: i64 = 1 << 20;
 
+/// Later passes write some of these ops out lane by lane.
+pub fn check_elementwise(env: &Env, module: &mut Module) -> Outcome {
+    each_function(env.ctx, module, |b| {
+        if !b.any_type(|ty| !ty.is_built_in() && env.ctx.lanes(ty) > Some(MAX_LANES)) {
+            return Ok(());
+        }
+        b.all_ops().into_iter().filter(|&op| b.has(op, Traits::ELEMENTWISE)).try_for_each(|op| check_lanes(b, op))
+    })
+}
+
+fn check_lanes(b: &Builder, op: Op) -> Outcome {
+    if b.operands(op).iter().copied().chain(b.results(op)).any(|value| b.ctx.lanes(b.ty(value)) > Some(MAX_LANES)) {
+        return refuse(b, op, &format!("cannot be compiled on a vector of more than {MAX_LANES} numbers"));
+    }
+    Ok(())
+}
+
 pub fn run(env: &Env, module: &mut Module) -> Outcome {
     let ctx = env.ctx;
     each_function(ctx, module, |b| {
@@ -141,9 +158,7 @@ impl Lanes {
     fn lower(&mut self, b: &mut Builder, op: Op, mask: Option<Value>) -> Lowered {
         let (ctx, opcode, operands) = (b.ctx, b.opcode(op), Values::from(b.operands(op)));
         let ty = b.results(op).next().map_or(Type::NONE, |result| b.ty(result));
-        if operands.iter().copied().chain(b.results(op)).any(|value| ctx.lanes(b.ty(value)) > Some(MAX_LANES)) {
-            return refuse(b, op, &format!("cannot be compiled on a vector of more than {MAX_LANES} numbers"));
-        }
+        check_lanes(b, op)?;
         if opcode == CONTRACT && iteration(ctx, b, op).is_ok_and(|loops| volume(&loops.1) > MAX_PRODUCTS) {
             return refuse(b, op, &format!("cannot be compiled with more than {MAX_PRODUCTS} products"));
         }
@@ -239,19 +254,24 @@ impl Lanes {
         let (position, strides, zero, row) =
             (b.list(op, key::STATIC_POSITION, slot + 1), b.indices(&strides), b.idx(0), flat(b, whole));
         let first = b.linear(zero, &position, &strides);
-        if slot == 0 {
-            let lane = |lane: u64| {
-                let at = b.plus_fixed(first, lane as i64);
-                b.value(EXTRACTELEMENT, &[row, at], ctx.element(ty), &[])
-            };
-            let lanes = (0..ctx.lanes(ty).unwrap_or(1)).map(lane).collect();
-            return self.pack(b, lanes, ty);
+        let Some(count) = ctx.lanes(if slot == 0 { ty } else { b.ty(part) }) else {
+            if slot == 0 {
+                return b.value(EXTRACTELEMENT, &[row, first], ty, &[]);
+            }
+            let row = b.value(INSERTELEMENT, &[part, row, first], flat_type(ctx, ty), &[]);
+            return b.cast(SHAPE_CAST, row, ty);
+        };
+        // One choice for each lane of the whole. Indexing would go through the whole for each lane of the part.
+        let (mut lanes, count) = (self.all(b, whole), count as usize);
+        let mut others = if slot == 0 { lanes[..count].to_vec() } else { self.all(b, part) };
+        for (start, candidate) in (0..).step_by(count).zip(lanes.chunks_mut(count)) {
+            let is_chosen = b.cmpi_imm(IntPredicate::Eq, first, start as i64);
+            for (own, other) in candidate.iter_mut().zip(&mut others) {
+                let (from, to) = if slot == 0 { (own, other) } else { (other, own) };
+                *to = b.select(is_chosen, *from, *to);
+            }
         }
-        let row = (0..).zip(self.all(b, part)).fold(row, |row, (lane, value)| {
-            let at = b.plus_fixed(first, lane);
-            b.value(INSERTELEMENT, &[value, row, at], flat_type(ctx, ty), &[])
-        });
-        b.cast(SHAPE_CAST, row, ty)
+        self.pack(b, if slot == 0 { others } else { lanes }, ty)
     }
 
     fn masked(&mut self, b: &mut Builder, op: Op) -> Lowered {
