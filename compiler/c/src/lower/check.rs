@@ -17,20 +17,29 @@ const MEMORY: usize = 32;
 pub struct Checks {
     /// The block for each message and source file.
     failures: Vec<(&'static str, u32, Block)>,
-    /// Unchanging variables that were checked in code that always runs before the present place.
-    pub checked: Vec<Option<LocalId>>,
-    /// The length of `checked` at the start of the innermost `switch`.
+    /// Unchanging variables that were checked in code that always runs before the present place, each with the
+    /// `time` of its check.
+    checked: Vec<(usize, LocalId)>,
+    /// How many have been put in `checked` so far.
+    pub time: usize,
+    /// The `time` at the start of the innermost `switch`.
     pub before_switch: usize,
     /// Variables that were checked since the last jump, and not assigned since.
     pub just_checked: Vec<LocalId>,
 }
 
+impl Checks {
+    pub fn forget_since(&mut self, time: usize) {
+        self.checked.retain(|check| check.0 < time);
+    }
+}
+
 impl FunctionLowering<'_, '_> {
     /// Lowers code that may be skipped, and forgets what it checks.
     pub fn optionally<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> T {
-        let known = self.checks.checked.len();
+        let start = self.checks.time;
         let result = lower(self);
-        self.checks.checked.truncate(known);
+        self.checks.forget_since(start);
         result
     }
 
@@ -52,10 +61,15 @@ impl FunctionLowering<'_, '_> {
             ExprKind::Local(local) => Some((local, unit.locals[local].changes)),
             _ => None,
         };
-        let (value, Checks { checked, just_checked, .. }) = (self.value(pointer), &mut self.checks);
+        let (value, Checks { checked, just_checked, time, .. }) = (self.value(pointer), &mut self.checks);
         match variable {
-            Some((local, _)) if checked.contains(&Some(local)) || just_checked.contains(&local) => return value,
-            Some((local, Changes::Never)) if checked.len() < MEMORY => checked.push(Some(local)),
+            Some((local, _)) if checked.iter().any(|check| check.1 == local) || just_checked.contains(&local) => {
+                return value;
+            }
+            Some((local, Changes::Never)) if checked.len() < MEMORY => {
+                checked.push((*time, local));
+                *time += 1;
+            }
             Some((local, Changes::Never | Changes::ByAssignment)) if just_checked.len() < MEMORY => {
                 just_checked.push(local)
             }

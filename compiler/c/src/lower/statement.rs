@@ -79,7 +79,7 @@ impl FunctionLowering<'_, '_> {
         self.continue_in(block);
         let still_checked =
             if matches!(self.unit.labels[label], Label::Named(_)) { 0 } else { self.checks.before_switch };
-        self.checks.checked[still_checked..].fill(None);
+        self.checks.forget_since(still_checked);
     }
 
     /// A variable-length array lives on the heap until its declaration runs again or its function returns.
@@ -105,7 +105,7 @@ impl FunctionLowering<'_, '_> {
             let is_last = index + 1 == arms.len() && otherwise.is_none();
             let (then, next) = (self.b.new_block(&[]), if is_last { join } else { self.b.new_block(&[]) });
             self.branch(condition, then, next);
-            always_checked.get_or_insert(self.checks.checked.len());
+            always_checked.get_or_insert(self.checks.time);
             self.enter(then);
             self.optionally(|this| this.statement(body));
             self.jump(join);
@@ -115,13 +115,13 @@ impl FunctionLowering<'_, '_> {
             self.statement(otherwise);
             self.continue_in(join);
         }
-        self.checks.checked.truncate(always_checked.unwrap_or(0));
+        self.checks.forget_since(always_checked.unwrap_or(0));
     }
 
     /// A jump into a loop skips the checks before it, and can then reach all of the loop.
     fn forget_checks_if_entered(&mut self, body: StmtId) {
         if self.unit.entered_loops.contains(&body) {
-            self.checks.checked.fill(None);
+            self.checks.forget_since(0);
         }
     }
 
@@ -185,10 +185,8 @@ impl FunctionLowering<'_, '_> {
         } else {
             self.b.switch(value, default, &cases)
         };
-        let outer = (
-            self.break_target.replace(exit),
-            std::mem::replace(&mut self.checks.before_switch, self.checks.checked.len()),
-        );
+        let outer =
+            (self.break_target.replace(exit), std::mem::replace(&mut self.checks.before_switch, self.checks.time));
         self.optionally(|this| this.statement(body));
         (self.break_target, self.checks.before_switch) = outer;
         self.continue_in(exit);

@@ -25,7 +25,15 @@ impl Part {
 }
 
 /// Moves disjoint `parts` to functions named after the original, `kind` and `count`. Gives those, and their data.
-pub fn outline(b: &mut Builder, cfg: &Cfg, parts: Vec<Loop>, kind: &str, count: &mut usize) -> Vec<Body> {
+/// A part stays if its ways out would return more than `most_returned` values in all.
+pub fn outline(
+    b: &mut Builder,
+    cfg: &Cfg,
+    parts: Vec<Loop>,
+    most_returned: usize,
+    kind: &str,
+    count: &mut usize,
+) -> Vec<Body> {
     if parts.is_empty() {
         return Vec::new();
     }
@@ -35,7 +43,11 @@ pub fn outline(b: &mut Builder, cfg: &Cfg, parts: Vec<Loop>, kind: &str, count: 
     let is_mask = |&value: &Value| ctx.lanes(b.ty(value)).is_some() && ctx.element(b.ty(value)) == Type::I1;
     parts.retain(|part| {
         let crossing = || part.inputs.iter().chain(&part.outputs).chain(b.args(part.found.header));
-        crossing().filter(|&&value| constant_op(b, value).is_none()).count() <= MOST_VALUES && !crossing().any(is_mask)
+        let edges = part.found.blocks.iter().flat_map(|&block| b.successors(block));
+        let ways_out = edges.filter(|edge| !part.found.contains(cfg, edge.target)).count();
+        ways_out * (1 + part.outputs.len()) <= most_returned
+            && crossing().filter(|&&value| constant_op(b, value).is_none()).count() <= MOST_VALUES
+            && !crossing().any(is_mask)
     });
 
     let owner = b.name(ctx).and_then(|name| ctx.name(name).split(&format!(".{kind}.")).next()).unwrap_or_default();

@@ -31,7 +31,7 @@ pub fn make_loops_resumable(ctx: &Context, module: &mut Module) {
         let made = Builder::edit(ctx, &mut module.items[item], |b| {
             let cfg = Cfg::of_function(b);
             let loops = loops_at(b, &cfg, nesting, call_depth + nesting == 1);
-            outline(b, &cfg, loops, "loop", &mut count)
+            outline(b, &cfg, loops, usize::MAX, "loop", &mut count)
         });
         for body in made {
             // The outermost loop of all may go round only a few times, so the nests inside it move too.

@@ -8,15 +8,18 @@ use terrace_ir::*;
 
 /// In ops: a function that is cut, and the range that a piece lies in.
 const HUGE: usize = 20_000;
-const SMALLEST_PIECE: usize = 500;
-const LARGEST_PIECE: usize = 1_500;
+const SMALLEST_PIECE: usize = 1_000;
+const LARGEST_PIECE: usize = 4_000;
+/// The most values that all the ways out of a piece may return. Natively, more would cost more than the cut saves.
+const MOST_RETURNED_NATIVELY: usize = 1_000;
 
 pub fn split_huge_functions(ctx: &Context, module: &mut Module) {
     let (mut made, mut count) = (Vec::new(), 0);
+    let most_returned = if ctx.target.cpu() == Cpu::Wasm32 { usize::MAX } else { MOST_RETURNED_NATIVELY };
     for body in module.items.iter_mut().filter(|body| body.op_count() > HUGE && body.is_function()) {
         let cfg = Cfg::of_function(body);
         let pieces = pieces(body, &cfg);
-        made.extend(Builder::edit(ctx, body, |b| outline(b, &cfg, pieces, "part", &mut count)));
+        made.extend(Builder::edit(ctx, body, |b| outline(b, &cfg, pieces, most_returned, "part", &mut count)));
     }
     module.items.extend(made);
 }
