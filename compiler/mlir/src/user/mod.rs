@@ -7,6 +7,7 @@ mod expression;
 mod lower;
 mod patterns;
 mod read;
+mod tables;
 
 use expression::Expression;
 use std::ops::Range;

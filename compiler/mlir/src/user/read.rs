@@ -16,11 +16,6 @@ const TRAITS: [(&str, Traits); 3] =
 /// The names of an op's two type variables, and of the element type of the first.
 pub(super) const VARIABLES: [&str; 3] = ["!T", "!U", "!E"];
 
-/// Tables are static, so one that is loaded is never freed. It is about as large as its file.
-fn kept(text: impl Into<String>) -> &'static str {
-    text.into().leak()
-}
-
 pub(super) fn dialect(
     ctx: &Context,
     file: &Arc<SourceFile>,
@@ -29,7 +24,7 @@ pub(super) fn dialect(
 ) -> Result<&'static Dialect, Diagnostic> {
     with_parser(ctx, file, 0..file.text.len(), |parser| {
         parser.expect("dialect")?;
-        let (span, name) = (parser.span(), kept(parser.word()?));
+        let (span, name) = (parser.span(), tables::text(parser.word()?));
         if name.contains('.') || ctx.dialects().iter().any(|known| known.name == name) {
             return error(span, format!("a dialect cannot be called '{name}': the name is taken, or has a dot"));
         }
@@ -56,7 +51,7 @@ pub(super) fn dialect(
                 None => return parser.expected("'op' or 'rewrite'"),
             }
         }
-        Ok(&*Box::leak(Box::new(Dialect { id, name, ops: defs.leak() })))
+        Ok(tables::dialect(id, name, defs))
     })
 }
 
@@ -78,10 +73,11 @@ fn op_definition(
     dialect: &'static str,
     opcode: Opcode,
 ) -> Parsed<(OpDef, UserOp)> {
-    let (span, name) = (parser.span(), kept(format!("{dialect}.{}", parser.word()?)));
+    let (span, name) = (parser.span(), tables::text(&format!("{dialect}.{}", parser.word()?)));
     let typed = parser.list("()", |parser| Ok((parser.operand()?, parser.expect(":").and_then(|()| rule(parser))?)))?;
-    let operands =
-        Vec::from_iter(typed.iter().map(|(operand, _)| Use { name: (kept(operand.name.0), 0), span: operand.span }));
+    let operands = Vec::from_iter(
+        typed.iter().map(|(operand, _)| Use { name: (tables::text(operand.name.0), 0), span: operand.span }),
+    );
     if let Some(again) =
         (0..operands.len()).find(|&at| operands[..at].iter().any(|earlier| earlier.name == operands[at].name))
     {
@@ -92,10 +88,9 @@ fn op_definition(
         true if parser.at("(") => parser.list("()", rule)?,
         true => vec![rule(parser)?],
     };
-    let slots =
-        Vec::from_iter(operands.iter().zip(&typed).map(|(operand, &(_, rule))| one(&operand.name.0[1..], rule)));
-    let mut def =
-        OpDef { name, ..op(slots.leak(), Vec::from_iter(results.into_iter().map(|rule| one("result", rule))).leak()) };
+    let slots = operands.iter().zip(&typed).map(|(operand, &(_, rule))| (&operand.name.0[1..], rule));
+    let results = results.into_iter().map(|rule| ("result", rule));
+    let mut def = OpDef { name, ..op(tables::slots(slots.collect()), tables::slots(results.collect())) };
     let mut syntax = None;
     loop {
         if let Some(chosen) = parser.eat_any(&TRAITS.map(|entry| entry.0)) {
@@ -105,7 +100,7 @@ fn op_definition(
         } else if parser.eat("syntax") {
             syntax = Some((parser.span(), string(parser)?));
         } else if parser.at_kind(TokenKind::Str) {
-            def.help = kept(string(parser)?);
+            def.help = tables::text(&string(parser)?);
         } else {
             break;
         }
@@ -155,7 +150,7 @@ fn format(def: &OpDef, given: Option<(Span, String)>, name_span: Span) -> Parsed
         )
     });
     let text = text.replace("!T", "T").replace("!U", "U");
-    let text = kept(if text.split_whitespace().any(|word| word == "attrs") { text } else { text + " attrs" });
+    let text = tables::text(&if text.split_whitespace().any(|word| word == "attrs") { text } else { text + " attrs" });
     def.check_format(text).map_or_else(|problem| error(span, format!("this syntax {problem}")), |()| Ok(text))
 }
 
