@@ -30,7 +30,10 @@ pub fn analyze(ctx: &Context, files: Vec<Ast>, diagnostics: &mut Diagnostics) ->
 impl Asr {
     /// Reads a module of the `asr` dialect.
     pub fn from_module(ctx: &Context, module: &Module) -> Result<Asr, Diagnostic> {
-        asr::decode(ctx, module).map(Asr)
+        let program = asr::decode(ctx, module)?;
+        asr::verify_declarations(&program)?;
+        program.procedures.values().try_for_each(|procedure| asr::verify_statements(&program, &procedure.body))?;
+        Ok(Asr(program))
     }
 
     pub fn to_module(&self, ctx: &Context) -> Module {
@@ -39,7 +42,7 @@ impl Asr {
 
     /// `checks` adds the run-time checks, whose messages name places in `sources`.
     pub fn lower(self, ctx: &Context, checks: bool, sources: &SourceMap) -> Result<Module, Diagnostic> {
-        asr::verify(&self.0)?;
+        asr::verify_declarations(&self.0)?;
         lower::lower(ctx, &self.0, checks, sources)
     }
 }

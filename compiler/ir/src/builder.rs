@@ -132,7 +132,8 @@ impl<'c> Builder<'c> {
     #[inline]
     pub fn op(&mut self, opcode: Opcode, operands: &[Value], results: &[Type], attrs: &[(Symbol, Attr)]) -> Op {
         let op = self.body.new_op(opcode, self.span, operands, results, attrs);
-        self.insert(op)
+        self.body.link(op, self.block(), self.next);
+        op
     }
 
     /// An op with one result.

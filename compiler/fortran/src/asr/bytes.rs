@@ -22,7 +22,7 @@ impl Program {
             Op::Real(number) => put(0, &real(*number, kind)),
             Op::Complex(re, im) => put(0, &[real(*re, kind), real(*im, kind)].concat()),
             Op::Quad(number) => put(0, &number.0.to_le_bytes()),
-            Op::ComplexQuad(re, im) => put(0, &[re.0.to_le_bytes(), im.0.to_le_bytes()].concat()),
+            Op::ComplexQuad(parts) => put(0, &parts.map(|part| part.0.to_le_bytes()).concat()),
             Op::Text(bytes) => put(0, bytes),
             Op::Table(table) => {
                 let each = (size / table.elements.len().max(1)).max(1);

@@ -359,7 +359,7 @@ impl Decoder<'_> {
         let op = match (base, ctx.as_array(attr)) {
             (Base::Integer(_), _) => ctx.as_int(attr).map(Op::Integer),
             (Base::Real(16), _) => quad(attr).map(Op::Quad),
-            (Base::Complex(16), Some(&[re, im])) => quad(re).zip(quad(im)).map(|(re, im)| Op::ComplexQuad(re, im)),
+            (Base::Complex(16), Some(&[re, im])) => quad(re).zip(quad(im)).map(|(re, im)| Op::complex_quad(re, im)),
             (Base::Real(_), _) => ctx.as_float(attr).map(Op::Real),
             (Base::Complex(_), Some(&[re, im])) => {
                 ctx.as_float(re).zip(ctx.as_float(im)).map(|(re, im)| Op::Complex(re, im))

@@ -290,7 +290,8 @@ impl<'a> Encoder<'a> {
             Op::Real(number) => real(*number),
             Op::Complex(re, im) => ctx.array_attr(&[real(*re), real(*im)]),
             Op::Quad(number) => ctx.int_attr(ir::Type::I128, number.0 as i128),
-            Op::ComplexQuad(re, im) => {
+            Op::ComplexQuad(parts) => {
+                let [re, im] = &**parts;
                 ctx.array_attr(&[re, im].map(|part| ctx.int_attr(ir::Type::I128, part.0 as i128)))
             }
             Op::Logical(truth) => ctx.int_attr(ir::Type::I1, *truth),

@@ -1,9 +1,8 @@
 //! The primitive intrinsics: those that folding and lowering each implement. All others are formulas over these.
 //!
-//! A parameter is `name:types`, after which `[]` demands an array and `.` a scalar; `name?` is optional. Types are
-//! `i`nteger, `r`eal, `c`omplex, `l`ogical, `s`tring, `*` for any, and `=` for that of the first argument. A `kind`
-//! parameter only shapes the result type, and is not an operand. Names with a `$` are not Fortran's.
+//! A `kind` parameter only shapes the result type, and is not an operand. Names with a `$` are not Fortran's.
 
+use super::{Parameter, Parameters};
 use crate::abi::ComplexFunction;
 use crate::quad;
 
@@ -48,8 +47,10 @@ macro_rules! intrinsics {
             }
 
             pub const NAMES: &[&str] = &[$($($name,)*)*];
-            const FACTS: &[(Class, &str, ResultRule)] = &[$($((Class::$class, $parameters, ResultRule::$result),)*)*];
+            const FACTS: &[(Class, ResultRule)] = &[$($((Class::$class, ResultRule::$result),)*)*];
         }
+
+        static PARAMETERS: [Parameters; Intrinsic::NAMES.len()] = [$($(Parameters::new($parameters),)*)*];
     };
 }
 
@@ -175,12 +176,16 @@ impl Intrinsic {
         Self::FACTS[self as usize].0
     }
 
-    pub fn parameters(self) -> &'static str {
-        Self::FACTS[self as usize].1
+    pub fn parameters(self) -> &'static [Parameter] {
+        PARAMETERS[self as usize].get()
+    }
+
+    pub fn operands(self) -> impl Iterator<Item = &'static Parameter> {
+        self.parameters().iter().filter(|parameter| parameter.name != "kind")
     }
 
     pub fn result_rule(self) -> ResultRule {
-        Self::FACTS[self as usize].2
+        Self::FACTS[self as usize].1
     }
 
     /// Whether it combines elements, along its second operand `dim` if that is present.

@@ -10,6 +10,7 @@ mod intrinsic;
 mod layout;
 mod names;
 mod node;
+mod parameter;
 mod query;
 mod verify;
 
@@ -18,7 +19,8 @@ pub use encode::encode;
 pub use intrinsic::{Class, Intrinsic, ResultRule};
 pub use layout::{DESCRIPTOR_WORDS, Holding, Layout};
 pub use node::{Action, Expr, Op, Stmt, Table};
-pub use verify::verify;
+pub use parameter::{Parameter, Parameters};
+pub use verify::{verify_declarations, verify_statements};
 
 pub use crate::syntax::ast::{Name, Operator};
 use cranelift_entity::{PrimaryMap, entity_impl};

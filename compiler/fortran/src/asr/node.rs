@@ -31,7 +31,7 @@ pub enum Op {
     Complex(f64, f64),
     /// Of kind 16, as is the next.
     Quad(Quad),
-    ComplexQuad(Quad, Quad),
+    ComplexQuad(Rc<[Quad; 2]>),
     Logical(bool),
     /// The bytes in memory: four to a character in kind 4.
     Text(Rc<[u8]>),
@@ -148,12 +148,14 @@ pub enum Action {
 }
 
 impl Op {
+    pub fn complex_quad(re: Quad, im: Quad) -> Op {
+        Op::ComplexQuad(Rc::new([re, im]))
+    }
+
     /// How many operands it always has, absent ones included.
     pub fn least_operands(&self) -> usize {
         match self {
-            Op::Intrinsic(intrinsic) => {
-                intrinsic.parameters().split(' ').filter(|word| !word.starts_with("kind")).count()
-            }
+            Op::Intrinsic(intrinsic) => intrinsic.operands().count(),
             Op::ImpliedDo => 4,
             Op::Range | Op::Substring | Op::Conditional => 3,
             Op::Element | Op::Binary(_) | Op::DefinedIo => 2,
@@ -274,6 +276,10 @@ impl Expr {
         test(self) || self.args.iter().any(|arg| arg.any(test))
     }
 
+    fn node_count(&self) -> usize {
+        1 + self.args.iter().map(Expr::node_count).sum::<usize>()
+    }
+
     pub fn mentions(&self, variable: VarId) -> bool {
         self.any(&mut |expr| expr.op == Op::Variable(variable))
     }
@@ -286,6 +292,12 @@ impl Stmt {
 
     pub fn with_body(action: Action, span: Span, args: Vec<Expr>, body: Vec<Stmt>) -> Stmt {
         Stmt { action, span, args, bodies: vec![body] }
+    }
+
+    /// How many statements and expressions it is made of.
+    pub fn node_count(&self) -> usize {
+        let inner = self.bodies.iter().flatten().map(Stmt::node_count);
+        1 + self.args.iter().map(Expr::node_count).chain(inner).sum::<usize>()
     }
 
     /// Whether `test` holds for this or any statement inside it.

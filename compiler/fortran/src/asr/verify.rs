@@ -52,7 +52,7 @@ fn is_loop_control(args: &[Expr]) -> bool {
         && args[3].present().is_none_or(is_ordered)
 }
 
-pub fn verify(program: &Program) -> Verified {
+pub fn verify_declarations(program: &Program) -> Verified {
     for (id, derived) in program.types.iter() {
         require(!program.holds_type(id, id, &mut FxHashSet::default()), derived.span, "not to contain itself")?;
         let first = derived.components.first().map(|&first| program[first].ty.base);
@@ -68,9 +68,6 @@ pub fn verify(program: &Program) -> Verified {
     }
     program.variables.values().try_for_each(|variable| program.verify_variable(variable))?;
     for procedure in program.procedures.values() {
-        let mut labels = Labels::default();
-        program.verify_body(&procedure.body, &mut labels)?;
-        labels.check()?;
         let holder = procedure.entry.map_or(procedure, |(parent, _)| &program[parent]);
         let has_start =
             procedure.entry.is_none_or(|(_, label)| holder.body.iter().any(|stmt| stmt.action == Action::Label(label)));
@@ -81,6 +78,13 @@ pub fn verify(program: &Program) -> Verified {
         require(is_sound, procedure.span, "its own dummies and result, flagged as such")?;
     }
     Ok(())
+}
+
+/// Checks the body of a procedure, once the declarations are known to be sound.
+pub fn verify_statements(program: &Program, body: &[Stmt]) -> Verified {
+    let mut labels = Labels::default();
+    program.verify_body(body, &mut labels)?;
+    labels.check()
 }
 
 #[derive(Default)]
@@ -274,18 +278,15 @@ impl Program {
 
     fn is_sound_intrinsic(&self, intrinsic: Intrinsic, expr: &Expr) -> bool {
         let (args, first) = (&expr.args, expr.args[0].ty);
-        let parameters = intrinsic.parameters().split(' ').filter(|word| !word.starts_with("kind"));
-        let are_arguments = parameters.zip(args).all(|(parameter, arg)| {
-            let (name, types) = parameter.split_once(':').unwrap_or_default();
-            let has_type =
-                types.contains(['*', arg.ty.base.letter()]) || (types.contains('=') && fits(first.base, arg.ty.base));
-            let has_rank =
-                if types.ends_with(']') { arg.ty.rank > 0 } else { !types.ends_with('.') || arg.ty.rank == 0 };
+        let are_arguments = intrinsic.operands().zip(args).all(|(parameter, arg)| {
+            let has_type = parameter.takes_any
+                || parameter.lists(arg.ty.base)
+                || (parameter.is_like_first && fits(first.base, arg.ty.base));
             if arg.is_absent() {
-                name.ends_with('?')
+                parameter.is_optional
             } else {
                 has_type
-                    && has_rank
+                    && parameter.takes_rank(arg.ty.rank)
                     && (is_value(arg)
                         || matches!(intrinsic.class(), Class::Inquiry | Class::Subroutine)
                         || arg.op == Op::TypeSpec)

@@ -236,7 +236,7 @@ pub fn from_bytes(program: &Program, base: Base, bytes: &[u8]) -> Option<Expr> {
         Base::Integer(_) => Op::Integer(bits(bytes) as i128),
         Base::Logical(_) => Op::Logical((bits(bytes) <= 1).then_some(bits(bytes) == 1)?),
         Base::Real(16) => Op::Quad(Quad(bits(bytes))),
-        Base::Complex(16) => Op::ComplexQuad(Quad(bits(&bytes[..16])), Quad(bits(bytes.get(16..)?))),
+        Base::Complex(16) => Op::complex_quad(Quad(bits(&bytes[..16])), Quad(bits(bytes.get(16..)?))),
         Base::Real(_) => Op::Real(real(bytes)?),
         Base::Complex(kind) => Op::Complex(real(&bytes[..kind.into()])?, real(&bytes[kind.into()..])?),
         Base::Character(_) => Op::Text(bytes.into()),

@@ -9,7 +9,7 @@ fn parts(value: &Expr) -> Option<(Quad, Quad)> {
         Op::Real(number) => (Quad::from_f64(number), Quad::ZERO),
         Op::Complex(re, im) => (Quad::from_f64(re), Quad::from_f64(im)),
         Op::Quad(number) => (number, Quad::ZERO),
-        Op::ComplexQuad(re, im) => (re, im),
+        Op::ComplexQuad(ref parts) => (parts[0], parts[1]),
         _ => return None,
     })
 }
@@ -23,7 +23,7 @@ pub fn convert(value: &Expr, to: Base) -> Option<Op> {
     Some(match to {
         Base::Integer(_) => Op::Integer(re.is_finite().then(|| re.to_integer())?),
         Base::Real(16) => Op::Quad(re),
-        Base::Complex(16) => Op::ComplexQuad(re, im),
+        Base::Complex(16) => Op::complex_quad(re, im),
         Base::Real(_) => Op::Real(narrow(re)),
         _ => Op::Complex(narrow(re), narrow(im)),
     })
@@ -38,10 +38,12 @@ pub fn binary(operator: Operator, left: &Expr, right: &Expr) -> Option<Op> {
         (Operator::Divide, Op::Quad(_), _) => Op::Quad(a / c),
         (Operator::Power, Op::Quad(_), Op::Integer(exponent)) => Op::Quad(a.powi(*exponent)),
         (Operator::Power, Op::Quad(_), _) => Op::Quad(a.pow(c)),
-        (Operator::Add, ..) => Op::ComplexQuad(a + c, b + d),
-        (Operator::Subtract, ..) => Op::ComplexQuad(a - c, b - d),
-        (Operator::Multiply, ..) => Op::ComplexQuad(a * c - b * d, a * d + b * c),
-        (Operator::Divide, ..) => Op::ComplexQuad((a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d)),
+        (Operator::Add, ..) => Op::complex_quad(a + c, b + d),
+        (Operator::Subtract, ..) => Op::complex_quad(a - c, b - d),
+        (Operator::Multiply, ..) => Op::complex_quad(a * c - b * d, a * d + b * c),
+        (Operator::Divide, ..) => {
+            Op::complex_quad((a * c + b * d) / (c * c + d * d), (b * c - a * d) / (c * c + d * d))
+        }
         _ => return None,
     })
 }
@@ -55,12 +57,12 @@ pub fn apply(op: &Op, args: &[Expr]) -> Option<Op> {
     };
     let other = Quad(bits(1));
     Some(match op {
-        Op::Negate if is_complex => Op::ComplexQuad(-re, -im),
+        Op::Negate if is_complex => Op::complex_quad(-re, -im),
         Op::Negate => Op::Quad(-re),
         Op::RealPart => Op::Quad(re),
         Op::ImaginaryPart => Op::Quad(im),
         Op::Intrinsic(Intrinsic::Abs) if is_complex => Op::Quad(re.hypot(im)),
-        Op::Intrinsic(Intrinsic::MakeComplex) => Op::ComplexQuad(re, other),
+        Op::Intrinsic(Intrinsic::MakeComplex) => Op::complex_quad(re, other),
         Op::Intrinsic(Intrinsic::Max) => Op::Quad(if other > re || re.is_nan() { other } else { re }),
         Op::Intrinsic(Intrinsic::Min) => Op::Quad(if other < re || re.is_nan() { other } else { re }),
         Op::Intrinsic(Intrinsic::Exponent) => Op::Integer(re.exponent().into()),

@@ -7,7 +7,7 @@ use super::place::{Place, Scalar, machine_type};
 use super::signature::{Passing, Returning};
 use super::size::{Size, Sizes};
 use super::variables::Binding;
-use crate::asr::{Action, Base, Expr, Flags, Holding, Op, Owner, ProcId, Procedure, Type, VarId, Variable};
+use crate::asr::{Action, Base, Expr, Flags, Holding, Op, Owner, ProcId, Procedure, Stmt, Type, VarId, Variable};
 use rustc_hash::FxHashMap;
 use terrace_dialects::{Build, Function, Linkage, key};
 use terrace_ir::{self as ir, Attr, Value, Values};
@@ -25,6 +25,11 @@ struct Incoming {
 impl<'a> Lowerer<'a> {
     pub fn procedure(&mut self, id: ProcId) {
         let (program, procedure) = (self.program, &self.program[id]);
+        // Checking a body only now brings it into the cache once, for both steps.
+        let holder = procedure.entry.map_or(procedure, |(parent, _)| &program[parent]);
+        if let Err(fault) = crate::asr::verify_statements(program, &holder.body) {
+            return self.refuse(fault.span, &fault.message);
+        }
         let (symbol, ty) = self.procedure_symbol(id);
         let returning = program.returning(procedure);
         // Each dummy and result with the position and count of its parameters.
@@ -54,6 +59,8 @@ impl<'a> Lowerer<'a> {
         let is_public =
             (is_visible || is_in_library) && !procedure.is(Flags::MAIN) && !procedure.link_name.contains('.');
         self.define(function, if is_public { Linkage::Public } else { Linkage::Private }, |this, parameters| {
+            let nodes = holder.variables.len() + holder.body.iter().map(Stmt::node_count).sum::<usize>();
+            this.b.reserve(nodes * 3 / 2);
             let mut trailing = parameters[next..].iter().copied();
             let mut incoming = FxHashMap::default();
             for (dummy, range, has_length) in slots {

@@ -64,7 +64,7 @@ impl<'a> Lowerer<'a> {
             Op::Integer(number) => Scalar::Number(self.b.int(ty, number)),
             Op::Real(number) => Scalar::Number(self.b.float(ty, number)),
             Op::Quad(number) => Scalar::Number(self.quad_constant(number)),
-            Op::ComplexQuad(re, im) => Scalar::Complex(self.quad_constant(re), self.quad_constant(im)),
+            Op::ComplexQuad(ref parts) => Scalar::Complex(self.quad_constant(parts[0]), self.quad_constant(parts[1])),
             Op::Complex(re, im) => Scalar::Complex(self.b.float(ty, re), self.b.float(ty, im)),
             _ => Scalar::Number(self.b.bool(constant.op == Op::Logical(true))),
         }

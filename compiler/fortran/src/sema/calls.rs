@@ -6,6 +6,7 @@ use super::types::Specific;
 use super::{Analyzer, Checked, Reported};
 use crate::asr::{Action, Base, Expr, Flags, Name, Op, Owner, ProcId, Stmt, Type, VarId};
 use crate::syntax::ast::{self, ExprKind, Ident};
+use smallvec::{SmallVec, smallvec};
 use std::rc::Rc;
 use terrace_source::{Diagnostic, Span};
 
@@ -34,13 +35,15 @@ enum RankRule {
     Sequence,
 }
 
-/// For each of `names`, the position of its actual argument.
+/// For each dummy or parameter, the position of its actual argument.
+pub type Arrangement = SmallVec<[Option<usize>; 6]>;
+
 pub fn arrange<'n>(
     names: impl Iterator<Item = &'n str> + Clone,
     actuals: &[Actual],
     callee: &str,
-) -> Result<Vec<Option<usize>>, Mismatch> {
-    let mut chosen = vec![None; names.clone().count()];
+) -> Result<Arrangement, Mismatch> {
+    let mut chosen: Arrangement = smallvec![None; names.clone().count()];
     for (index, actual) in actuals.iter().enumerate() {
         let position = match &actual.keyword {
             Some(keyword) => (names.clone().position(|name| name == &*keyword.name))
@@ -56,21 +59,20 @@ pub fn arrange<'n>(
 }
 
 /// The values that `arrange` chose, in order.
-pub fn arranged(actuals: Vec<Actual>, chosen: &[Option<usize>]) -> Vec<Expr> {
-    let mut values: Vec<_> = actuals.into_iter().map(|actual| actual.value).collect();
-    chosen
-        .iter()
-        .map(|index| index.map_or(Expr::absent(), |index| std::mem::replace(&mut values[index], Expr::absent())))
-        .collect()
+pub fn arranged(mut actuals: Vec<Actual>, chosen: &[Option<usize>]) -> Vec<Expr> {
+    let mut take = |index: usize| std::mem::replace(&mut actuals[index].value, Expr::absent());
+    chosen.iter().map(|index| index.map_or_else(Expr::absent, &mut take)).collect()
 }
 
 impl<'a> Analyzer<'a> {
     pub fn actuals(&mut self, arguments: &[ast::Argument]) -> Checked<Vec<Actual>> {
-        let values =
-            arguments.iter().filter(|argument| !matches!(argument.value.kind, ExprKind::AlternateReturn { .. }));
-        values
-            .map(|argument| Ok(Actual { keyword: argument.keyword.clone(), value: self.actual(&argument.value)? }))
-            .collect()
+        let mut actuals = Vec::with_capacity(arguments.len());
+        for argument in
+            arguments.iter().filter(|argument| !matches!(argument.value.kind, ExprKind::AlternateReturn { .. }))
+        {
+            actuals.push(Actual { keyword: argument.keyword.clone(), value: self.actual(&argument.value)? });
+        }
+        Ok(actuals)
     }
 
     pub fn specifics(&mut self, generic: EntityId) -> Vec<Expr> {
@@ -183,7 +185,7 @@ impl<'a> Analyzer<'a> {
         actuals: &[Actual],
         rule: RankRule,
         span: Span,
-    ) -> Result<Vec<Option<usize>>, Mismatch> {
+    ) -> Result<Arrangement, Mismatch> {
         let procedure = &self.program[id];
         let chosen =
             arrange(procedure.dummies.iter().map(|&dummy| &*self.program[dummy].name), actuals, &procedure.name)?;

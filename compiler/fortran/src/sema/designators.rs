@@ -147,7 +147,7 @@ impl Analyzer<'_> {
         });
         let is_inside_formula =
             self.enclosing(self.scope).all(|scope| self.scopes[scope].kind == super::scope::ScopeKind::Construct);
-        let is_shadowed = intrinsics::is_extension(&name.name) && self.externals.contains_key(&name.name);
+        let is_shadowed = self.externals.contains_key(&name.name) && intrinsics::is_extension(&name.name);
         let is_known = if is_inside_formula {
             intrinsics::exists(&name.name)
         } else {

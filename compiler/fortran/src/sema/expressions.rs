@@ -47,6 +47,7 @@ impl Analyzer<'_> {
         match &expr.kind {
             ExprKind::Name { name } => self.name(&ast::Ident { name: name.clone(), span }),
             ExprKind::Apply { base, arguments } => self.apply(base, arguments, span),
+            ExprKind::Integer { value, kind } => self.integer_literal(value.0, kind.as_deref(), span, 0),
             ExprKind::Component { base, name } => {
                 let object = self.value(base)?;
                 self.select_component(object, name, span, false)
@@ -76,7 +77,6 @@ impl Analyzer<'_> {
     fn rarer_expression(&mut self, expr: &ast::Expr) -> Checked<Expr> {
         let span = expr.span;
         match &expr.kind {
-            ExprKind::Integer { value, kind } => self.integer_literal(*value, kind.as_deref(), span, 0),
             ExprKind::Real { digits, kind } => self.real_literal(digits, kind.as_deref(), span),
             ExprKind::Complex { re, im } => {
                 let (re, im) = (self.constant(re)?, self.constant(im)?);
@@ -95,7 +95,7 @@ impl Analyzer<'_> {
                 self.convert(Expr::text(value, span), base)
             }
             ExprKind::Hollerith { value } => Ok(Expr::leaf(Op::Text(value[..].into()), Base::None, span)),
-            ExprKind::Boz { value } => Ok(Expr::leaf(Op::Integer(*value as i128), Base::None, span)),
+            ExprKind::Boz { value } => Ok(Expr::leaf(Op::Integer(value.0 as i128), Base::None, span)),
             ExprKind::Defined { operator, operands } => {
                 let operands = operands.iter().map(|operand| self.expression(operand)).collect::<Checked<_>>()?;
                 self.defined_operation(operator, operands, span)
@@ -143,12 +143,20 @@ impl Analyzer<'_> {
         self.typed(value)
     }
 
-    pub fn typed(&mut self, value: Expr) -> Checked<Expr> {
+    pub fn typed(&mut self, mut value: Expr) -> Checked<Expr> {
+        self.give_type(&mut value).map(|()| value)
+    }
+
+    /// A Hollerith constant becomes a string; any other typeless value is an error.
+    pub fn give_type(&mut self, value: &mut Expr) -> Checked<()> {
         match (value.ty.base, &value.op) {
-            (Base::None, Op::Text(_)) => Ok(Expr { ty: Base::CHARACTER.scalar(), ..value }),
-            (Base::None, _) | (_, Op::Null) => self.fail(value.span, "a BOZ constant or NULL() cannot be used here"),
-            _ => Ok(value),
+            (Base::None, Op::Text(_)) => value.ty = Base::CHARACTER.scalar(),
+            (Base::None, _) | (_, Op::Null) => {
+                return self.fail(value.span, "a BOZ constant or NULL() cannot be used here");
+            }
+            _ => {}
         }
+        Ok(())
     }
 
     pub fn scalar(&mut self, expr: &ast::Expr, is_right: fn(Base) -> bool, wanted: &str) -> Checked<Expr> {
@@ -254,9 +262,14 @@ impl Analyzer<'_> {
     }
 
     /// The conversion that intrinsic assignment makes.
+    #[inline]
     pub fn convert(&mut self, value: Expr, to: Base) -> Checked<Expr> {
+        if value.ty.base == to { Ok(value) } else { self.change_type(value, to) }
+    }
+
+    fn change_type(&mut self, value: Expr, to: Base) -> Checked<Expr> {
         let (from, span) = (value.ty.base, value.span);
-        if from == to || (to.kind().is_none() && self.accepts(to, from)) {
+        if to.kind().is_none() && self.accepts(to, from) {
             return Ok(value);
         }
         let size = self.program.size_of(to) as usize;
@@ -305,7 +318,7 @@ impl Analyzer<'_> {
 
     fn unary(&mut self, operator: Operator, operand: &ast::Expr, span: Span) -> Checked<Expr> {
         let operand = match &operand.kind {
-            ExprKind::Integer { value, kind } => self.integer_literal(*value, kind.as_deref(), operand.span, 1)?,
+            ExprKind::Integer { value, kind } => self.integer_literal(value.0, kind.as_deref(), operand.span, 1)?,
             _ => self.value(operand)?,
         };
         let op = match operator {

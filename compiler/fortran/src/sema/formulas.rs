@@ -1,16 +1,16 @@
 //! Intrinsics that are written in Fortran, over the primitives. One definition serves folding and run time alike.
 //!
-//! Parameters are written as for the primitives; `kind?4` also gives a default. The first formula of a name that
-//! fits the arguments is used. An elemental formula speaks of scalars, and evaluates each argument once.
+//! The first formula of a name that fits the arguments is used. An elemental formula speaks of scalars, and evaluates
+//! each argument once.
 
-use crate::asr::{Base, Class};
+use crate::asr::{Base, Class, Parameters};
 use rustc_hash::FxHashMap;
 use std::sync::LazyLock;
 
 pub struct Formula {
     pub name: &'static str,
     pub class: Class,
-    pub parameters: &'static str,
+    pub parameters: Parameters,
     pub text: &'static str,
     pub is_extension: bool,
 }
@@ -37,7 +37,7 @@ static FORMULAS: LazyLock<FxHashMap<&'static str, Vec<Formula>>> = LazyLock::new
             formulas.entry(name).or_default().push(Formula {
                 name,
                 class,
-                parameters,
+                parameters: Parameters::new(parameters),
                 text: text.trim(),
                 is_extension,
             });

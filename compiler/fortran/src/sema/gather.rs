@@ -28,8 +28,8 @@ impl<'a> Entity<'a> {
         if !entity.bounds.is_empty() {
             self.bounds = &entity.bounds;
         }
-        self.length = entity.length.as_ref().or(self.length);
-        self.initial = entity.initial.as_ref().or(self.initial);
+        self.length = entity.length.as_deref().or(self.length);
+        self.initial = entity.initial.as_deref().or(self.initial);
     }
 }
 
@@ -102,7 +102,7 @@ impl<'a> Analyzer<'a> {
                 let mut previous = None;
                 for enumerator in enumerators {
                     let id = self.gather_definition(&enumerator.name, Definition::Enumerator { previous });
-                    self.entities[id].initial = enumerator.initial.as_ref();
+                    self.entities[id].initial = enumerator.initial.as_deref();
                     previous = Some(id);
                 }
             }

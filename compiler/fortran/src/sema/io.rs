@@ -137,7 +137,7 @@ impl<'a> Analyzer<'a> {
             _ => None,
         };
         if let Some((flag, operator, status)) = jump {
-            let ExprKind::Integer { value: label, kind: None } = value.kind else {
+            let ExprKind::Integer { value: ast::Bits(label), kind: None } = value.kind else {
                 return self.fail(span, "expected a statement label");
             };
             io.flags |= flag;
@@ -191,8 +191,8 @@ impl<'a> Analyzer<'a> {
                 io.flags |= flags::LIST_DIRECTED;
                 return Ok(());
             }
-            ExprKind::Integer { value, kind: None } => {
-                match u32::try_from(*value).ok().and_then(|label| self.format_text(label)) {
+            &ExprKind::Integer { value: ast::Bits(value), kind: None } => {
+                match u32::try_from(value).ok().and_then(|label| self.format_text(label)) {
                     Some(text) => Expr::text(text, span),
                     None => return self.fail(span, format!("there is no FORMAT statement with label {value}")),
                 }

@@ -90,6 +90,10 @@ pub fn analyze(files: &[ast::Ast], pointer_bytes: u8, diagnostics: &mut Diagnost
         usage: SecondaryMap::new(),
         body: statements::Body::default(),
     };
+    // These tables are large, and growing them would copy them.
+    let names = files.iter().flat_map(|file| &file.units).map(ast::Unit::name_count).sum();
+    analyzer.entities.reserve(names);
+    analyzer.program.variables.reserve(names);
     analyzer.program_units(files.iter().flat_map(|file| &file.units));
     analyzer.program
 }

@@ -26,7 +26,7 @@ impl<'a> Analyzer<'a> {
                     .find(|(.., entity)| entity.name.name == name.name)?
                     .2
                     .initial
-                    .as_ref()
+                    .as_deref()
             };
             parameters.splice(..0, definition.parameters.iter().map(|name| (name, default(name), scope)));
             let parent = definition

@@ -8,6 +8,11 @@ use terrace_source::Span;
 /// An identifier in lower case. A generic specification is a name too: `+`, `.cross.`, `=`, `write(formatted)`.
 pub type Name = Rc<str>;
 
+/// An unsigned constant. Its natural alignment would make every expression a third larger.
+#[derive(Clone, Copy, Debug)]
+#[repr(Rust, packed(8))]
+pub struct Bits(pub u128);
+
 /// One file.
 #[derive(Debug, Default)]
 pub struct Ast {
@@ -82,8 +87,8 @@ syntax_tree! {
     pub struct Entity {
         pub name: Ident,
         pub bounds: Vec<Expr>,
-        pub length: Option<Expr>,
-        pub initial: Option<Expr>,
+        pub length: Option<Box<Expr>>,
+        pub initial: Option<Box<Expr>>,
     }
 
     pub struct Decl { pub kind: DeclKind, pub span: Span }
@@ -140,8 +145,8 @@ syntax_tree! {
         ArithmeticIf { value: Expr, labels: Vec<u32> },
         Do { control: Option<Box<LoopControl>>, body: Vec<Stmt> },
         DoWhile { condition: Expr, body: Vec<Stmt> },
-        DoConcurrent { header: Concurrent, locals: Vec<Ident>, initialized: Vec<Ident>, body: Vec<Stmt> },
-        Forall { header: Concurrent, body: Vec<Stmt> },
+        DoConcurrent { header: Box<Concurrent>, locals: Vec<Ident>, initialized: Vec<Ident>, body: Vec<Stmt> },
+        Forall { header: Box<Concurrent>, body: Vec<Stmt> },
         Where { branches: Vec<Branch> },
         SelectCase { selector: Expr, cases: Vec<Case> },
         SelectType { selector: Argument, guards: Vec<Guard> },
@@ -183,13 +188,13 @@ syntax_tree! {
     pub struct Expr { pub kind: ExprKind, pub span: Span }
 
     pub enum ExprKind {
-        Integer { value: u128, kind: Option<Box<Expr>> },
+        Integer { value: Bits, kind: Option<Box<Expr>> },
         Real { digits: Name, kind: Option<Box<Expr>> },
         Complex { re: Box<Expr>, im: Box<Expr> },
         Logical { value: bool, kind: Option<Box<Expr>> },
         Text { value: Box<[u8]>, kind: Option<Box<Expr>> },
         Hollerith { value: Box<[u8]> },
-        Boz { value: u128 },
+        Boz { value: Bits },
         Name { name: Name },
         Apply { base: Box<Expr>, arguments: Vec<Argument> },
         Component { base: Box<Expr>, name: Ident },
@@ -238,6 +243,16 @@ impl Operator {
             Operator::Eqv => ".eqv.",
             Operator::Neqv => ".neqv.",
         }
+    }
+}
+
+impl Unit {
+    /// About how many names it declares, with those of the units that it contains.
+    pub fn name_count(&self) -> usize {
+        let count = |declaration: &Decl| {
+            if let DeclKind::Entities { entities, .. } = &declaration.kind { entities.len() } else { 1 }
+        };
+        2 + self.declarations.iter().map(count).chain(self.contains.iter().map(Unit::name_count)).sum::<usize>()
     }
 }
 

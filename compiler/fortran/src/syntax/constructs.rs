@@ -28,14 +28,18 @@ impl Parser<'_> {
 
     /// Statements up to one that continues or ends a construct, or through the one labelled `last`.
     fn sequence(&mut self, mut part: Part, last: Option<u32>) -> Vec<Stmt> {
-        let mut body = Vec::new();
+        let start = self.open_statements.len();
         while !self.at_end_of_file() {
             let span = self.statement_span();
             let is_assignment = self.at_assignment();
             if !is_assignment && self.format_statement(span) {
                 continue;
             }
-            body.extend(self.label().map(|label| Stmt { name: None, kind: StmtKind::Label { label }, span }));
+            self.open_statements.extend(self.label().map(|label| Stmt {
+                name: None,
+                kind: StmtKind::Label { label },
+                span,
+            }));
             let name = self.attempt(|p| p.eat_name().filter(|_| !is_assignment && !p.eat("::") && p.eat(":")));
             let is_plain = !is_assignment && name.is_none();
             if is_plain && self.at_sequence_end() {
@@ -58,13 +62,13 @@ impl Parser<'_> {
                 if !may_be_statement_function(&kind) && !matches!(kind, StmtKind::Entry { .. }) {
                     part = Part::Execution;
                 }
-                body.push(Stmt { name, kind, span });
+                self.open_statements.push(Stmt { name, kind, span });
             }
             if last.is_some() && self.finished_label == last {
                 break;
             }
         }
-        body
+        self.open_statements.drain(start..).collect()
     }
 
     fn at_sequence_end(&mut self) -> bool {
@@ -159,7 +163,7 @@ impl Parser<'_> {
 
     /// The branches of `IF` or `WHERE`, from the first condition on.
     fn branches(&mut self, [keyword, other, last, tail]: [&str; 4], name: Option<&Ident>, span: Span) -> Vec<Branch> {
-        let mut branches = Vec::new();
+        let mut branches = Vec::with_capacity(2);
         loop {
             let has_condition =
                 branches.is_empty() || self.looking_at(|p| p.keyword(other) && p.peek() == b'(') && self.keyword(other);
@@ -221,7 +225,7 @@ impl Parser<'_> {
     }
 
     /// ([type ::] name = start:end[:step], ... [, mask])
-    pub fn concurrent_header(&mut self) -> Parsed<Concurrent> {
+    pub fn concurrent_header(&mut self) -> Parsed<Box<Concurrent>> {
         self.parenthesized(|p| {
             let mut header =
                 Concurrent { type_spec: p.type_prefix()?, controls: vec![p.loop_control(":")?], mask: None };
@@ -231,7 +235,7 @@ impl Parser<'_> {
                     false => header.mask = Some(p.expression()?),
                 }
             }
-            Ok(header)
+            Ok(Box::new(header))
         })
     }
 

@@ -1,8 +1,8 @@
 //! The parser's position in the statements, and the matching of words and punctuation.
 
-use super::ast::{Decl, Ident, Name};
+use super::ast::{Decl, Ident, Name, Stmt};
 use super::reader::{Form, Statements};
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use terrace_source::{Diagnostics, Span};
 
 /// The error has been reported; the caller resumes at the next statement.
@@ -16,7 +16,7 @@ pub struct Parser<'a> {
     statements: &'a Statements,
     form: Form,
     diagnostics: &'a mut Diagnostics,
-    names: FxHashSet<Name>,
+    names: FxHashMap<&'a [u8], Name>,
     line: usize,
     /// The cursor, and the end of the current statement.
     pub at: usize,
@@ -26,6 +26,8 @@ pub struct Parser<'a> {
     pub height: usize,
     /// Declarations of the innermost unit or `BLOCK`, some of which may stand among executable statements.
     pub declarations: Vec<Decl>,
+    /// The statements so far of each sequence that is open. A finished one takes just the room that it needs.
+    pub open_statements: Vec<Stmt>,
     /// The label of the statement just finished, which may end several `DO` loops.
     pub finished_label: Option<u32>,
 }
@@ -37,7 +39,7 @@ pub fn is_name_byte(byte: u8) -> bool {
 impl<'a> Parser<'a> {
     pub fn new(statements: &'a Statements, form: Form, diagnostics: &'a mut Diagnostics) -> Parser<'a> {
         let (at, end) = statements.lines.first().map_or((0, 0), |line| (line.start, line.end));
-        let (names, declarations) = Default::default();
+        let (names, declarations, open_statements) = Default::default();
         Parser {
             statements,
             form,
@@ -49,6 +51,7 @@ impl<'a> Parser<'a> {
             nesting: 0,
             height: 0,
             declarations,
+            open_statements,
             finished_label: None,
         }
     }
@@ -106,7 +109,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Matches `words`, in which a blank is optional. In free form the last word must end there.
+    #[inline(always)]
     pub fn keyword(&mut self, words: &str) -> bool {
+        self.peek() == words.as_bytes()[0] && self.whole_keyword(words)
+    }
+
+    #[inline(never)]
+    fn whole_keyword(&mut self, words: &str) -> bool {
         let rest = self.rest();
         let mut length = 0;
         for byte in words.bytes() {
@@ -174,13 +183,8 @@ impl<'a> Parser<'a> {
         self.eat_label().ok_or_else(|| self.expected("a statement label"))
     }
 
-    pub fn intern(&mut self, text: &[u8]) -> Name {
-        let text = String::from_utf8_lossy(text);
-        self.names.get(&*text).cloned().unwrap_or_else(|| {
-            let name = Name::from(text);
-            self.names.insert(name.clone());
-            name
-        })
+    pub fn intern(&mut self, text: &'a [u8]) -> Name {
+        self.names.entry(text).or_insert_with(|| String::from_utf8_lossy(text).into()).clone()
     }
 
     /// Moves to the first of `stops` that is outside quotes and brackets, or to an unmatched closing bracket.

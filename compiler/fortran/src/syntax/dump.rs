@@ -1,6 +1,6 @@
 //! Prints the syntax tree as an indented outline. Spans, and fields that are absent, empty or false, are left out.
 
-use super::ast::{Ast, Name};
+use super::ast::{Ast, Bits, Name};
 use std::fmt::Write;
 use terrace_ir::print::Listing;
 use terrace_source::Span;
@@ -152,7 +152,13 @@ macro_rules! leaves {
         })*
     };
 }
-leaves!(Name, u32, u128, char);
+leaves!(Name, u32, char);
+
+impl Dump for Bits {
+    fn outline(&self) -> Outline {
+        Outline::Leaf({ self.0 }.to_string())
+    }
+}
 
 impl Dump for Box<[u8]> {
     fn outline(&self) -> Outline {

@@ -1,6 +1,6 @@
 //! Expressions, by precedence climbing.
 
-use super::ast::{Argument, Expr, ExprKind, Ident, LoopControl, Name, Operator};
+use super::ast::{Argument, Bits, Expr, ExprKind, Ident, LoopControl, Name, Operator};
 use super::cursor::{Parsed, Parser, is_name_byte};
 
 /// Operators in a row make a tree that deep, which later stages recurse over. A browser's stack is small, and its
@@ -201,11 +201,12 @@ impl Parser<'_> {
     /// Digits alone, as in `REAL*8`.
     pub fn digits(&mut self) -> Parsed<Expr> {
         let start = self.mark();
-        let digits = String::from_utf8_lossy(self.take_while(|byte| byte.is_ascii_digit()));
-        match digits.parse() {
-            Ok(value) => Ok(self.node(ExprKind::Integer { value, kind: None }, start)),
-            Err(_) if digits.is_empty() => Err(self.expected("a number")),
-            Err(_) => Err(self.error(self.span_from(start), "this integer is too large")),
+        let digits = self.take_while(|byte| byte.is_ascii_digit());
+        let append = |value: u128, digit: &u8| value.checked_mul(10)?.checked_add((digit - b'0').into());
+        match digits.iter().try_fold(0, append) {
+            _ if digits.is_empty() => Err(self.expected("a number")),
+            Some(value) => Ok(self.node(ExprKind::Integer { value: Bits(value), kind: None }, start)),
+            None => Err(self.error(self.span_from(start), "this integer is too large")),
         }
     }
 
@@ -286,7 +287,7 @@ impl Parser<'_> {
             _ => 16,
         };
         match u128::from_str_radix(&String::from_utf8_lossy(digits), radix) {
-            Ok(value) => Ok(ExprKind::Boz { value }),
+            Ok(value) => Ok(ExprKind::Boz { value: Bits(value) }),
             Err(_) => Err(self.error(self.span_from(start), format!("this is not a number in base {radix}"))),
         }
     }

@@ -98,6 +98,8 @@ pub fn read(
         include_dirs,
         diagnostics,
     };
+    reader.out.text.reserve(file.text.len());
+    reader.out.positions.reserve(file.text.len());
     reader.file(file, 0);
     reader.finish_statement();
     if reader.preprocessor.is_some_and(|preprocessor| preprocessor.has_open_condition()) {
@@ -177,7 +179,10 @@ impl Reader<'_> {
         }
         while let Some(&byte) = line.get(at) {
             let in_code = self.within == Within::Code;
-            if byte == b'&' {
+            if in_code && is_plain(byte) {
+                at += self.plain_run(&line[at..], position + at as u32);
+                continue;
+            } else if byte == b'&' {
                 let next = line[at + 1..].trim_ascii_start().first();
                 if next.is_none() || (in_code && next == Some(&b'!')) {
                     return true;
@@ -233,6 +238,17 @@ impl Reader<'_> {
             }
             self.character(b' ', position + line.len() as u32);
         }
+    }
+
+    /// Copies the code at the start of `text` that needs only to be put in lower case, and gives its length.
+    fn plain_run(&mut self, text: &[u8], position: u32) -> usize {
+        // Once it is too long for a label, a statement keeps each single blank.
+        let keeps_blanks = self.current().len() > 5;
+        let goes_on = |at: usize| is_plain(text[at]) || (keeps_blanks && text[at] == b' ' && text[at - 1] != b' ');
+        let (length, last) = ((1..text.len()).find(|&at| !goes_on(at)).unwrap_or(text.len()), self.line_end);
+        self.out.text.extend(text[..length].iter().map(u8::to_ascii_lowercase));
+        self.out.positions.extend((position..position + length as u32).map(|position| position.min(last)));
+        length
     }
 
     fn character(&mut self, byte: u8, position: u32) {
@@ -337,6 +353,11 @@ impl Reader<'_> {
 
 /// Web pages indent code with it.
 const NO_BREAK_SPACE: &[u8] = "\u{a0}".as_bytes();
+
+/// Whether a byte of code starts nothing that the reader must follow.
+fn is_plain(byte: u8) -> bool {
+    !matches!(byte, 0..=b'"' | b'&' | b'\'' | b';' | b'h' | b'H' | 0x7f..)
+}
 
 fn number(digits: &[u8]) -> usize {
     digits.iter().fold(0, |number, digit| number * 10 + usize::from(digit - b'0'))

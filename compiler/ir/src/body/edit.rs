@@ -9,17 +9,18 @@ use std::ops::Range;
 use terrace_source::Span;
 
 impl Body {
-    /// Makes room for a translation of `source`, so that the arenas need not grow step by step.
-    pub fn reserve_like(&mut self, source: &Body) {
-        self.ops.reserve(source.ops.len());
-        self.values.reserve(source.values.len());
-        self.blocks.reserve(2 * source.blocks.len());
-        self.operand_pool.reserve(source.operand_pool.len());
-        self.attr_pool.reserve(source.attr_pool.len());
-        self.edge_pool.reserve(source.edge_pool.len());
+    /// Makes room for about so many more ops, so that the arenas need not grow step by step.
+    pub fn reserve(&mut self, ops: usize) {
+        self.ops.reserve(ops);
+        self.values.reserve(ops);
+        self.blocks.reserve(ops / 8);
+        self.operand_pool.reserve(ops + ops / 4);
+        self.attr_pool.reserve(ops * 3 / 4);
+        self.edge_pool.reserve(ops / 8);
     }
 
     /// An op that is in no block yet.
+    #[inline]
     pub fn new_op(
         &mut self,
         opcode: Opcode,
@@ -206,6 +207,12 @@ impl Body {
     #[inline]
     pub fn place(&mut self, op: Op, block: Block, next: Option<Op>) {
         self.erase(op);
+        self.link(op, block, next);
+    }
+
+    /// Likewise, for an op that is in no block.
+    #[inline]
+    pub(crate) fn link(&mut self, op: Op, block: Block, next: Option<Op>) {
         let prev = next.map_or(self.blocks[block].last, |next| self.ops[next].prev);
         let data = &mut self.ops[op];
         (data.block, data.prev, data.next) = (block.into(), prev, next.into());

@@ -81,7 +81,8 @@ struct Run {
 impl Run {
     fn append<T>(pool: &mut Vec<T>, items: impl IntoIterator<Item = T>) -> Run {
         let start = pool.len();
-        pool.extend(items);
+        // A run is a few items, for which `extend` would call `memcpy`.
+        items.into_iter().for_each(|item| pool.push(item));
         Run { start: start as u32, len: (pool.len() - start) as u32 }
     }
 

@@ -98,7 +98,7 @@ fn function(
         return Ok(b.finish());
     }
     source.warm();
-    b.reserve_like(source);
+    b.reserve(source.op_count() * 3 / 2);
     let (values, blocks) = (vec![Lowered::Undefined; source.value_count()], vec![Block::new(0); source.block_count()]);
     let frame = Frame::new(&mut b);
     let mut selector = Selector { ctx, source, items, b, values, blocks, frame, helpers };

@@ -7,21 +7,21 @@ use super::calls::Actual;
 use super::formulas::{self};
 use super::{Analyzer, Checked};
 use crate::abi::ENTRIES;
-use crate::asr::{Action, Base, Class, Expr, Flags, Intrinsic, Op, Stmt, Type};
+use crate::asr::{Action, Base, Class, Expr, Flags, Intrinsic, Op, Parameters, Stmt, Type};
 use crate::syntax::ast::Ident;
 use terrace_source::Span;
 
 /// Intrinsics that need neither folding nor lowering of their own, with their parameters.
-const SPECIAL: &[(&str, &str)] = &[
-    ("int", "a:irclb kind?:i."),
-    ("real", "a:ircb kind?:i."),
-    ("logical", "l:l kind?:i."),
-    ("aimag", "z:c"),
-    ("kind", "x:ircls"),
-    ("huge", "x:ir"),
-    ("null", "mold?:*"),
-    ("c_loc", "x:*"),
-    ("c_funloc", "x:*"),
+static SPECIAL: [(&str, Parameters); 9] = [
+    ("int", Parameters::new("a:irclb kind?:i.")),
+    ("real", Parameters::new("a:ircb kind?:i.")),
+    ("logical", Parameters::new("l:l kind?:i.")),
+    ("aimag", Parameters::new("z:c")),
+    ("kind", Parameters::new("x:ircls")),
+    ("huge", Parameters::new("x:ir")),
+    ("null", Parameters::new("mold?:*")),
+    ("c_loc", Parameters::new("x:*")),
+    ("c_funloc", Parameters::new("x:*")),
 ];
 
 /// The public names of `gnu_extensions.f90`.
@@ -83,22 +83,6 @@ pub fn can_be(name: &str, is_subroutine: bool) -> bool {
 
 type NamedArguments = Vec<(&'static str, Expr)>;
 
-struct Parameter {
-    name: &'static str,
-    /// After a `?`: empty, or the integer that stands in for an absent argument.
-    default: Option<&'static str>,
-    types: &'static str,
-}
-
-fn parameters(text: &'static str) -> Vec<Parameter> {
-    let parameter = |word: &'static str| {
-        let (name, types) = word.split_once(':').unwrap_or((word, "*"));
-        let (name, default) = name.split_once('?').map_or((name, None), |(name, default)| (name, Some(default)));
-        Parameter { name, default, types }
-    };
-    text.split_whitespace().map(parameter).collect()
-}
-
 fn describe_types(letters: &str) -> String {
     let words = [
         ('i', "integer"),
@@ -117,8 +101,8 @@ impl Analyzer<'_> {
         if let Some((formula, arguments)) = self.choose_formula(name, false, &mut actuals, span)? {
             return self.expand(formula, arguments, span);
         }
-        if let Some(&(_, text)) = SPECIAL.iter().find(|special| special.0 == name) {
-            let args = self.arguments_of(name, &parameters(text), actuals, span)?;
+        if let Some((_, parameters)) = SPECIAL.iter().find(|special| special.0 == name) {
+            let args = self.arguments_of(name, parameters.get(), actuals, span)?;
             return self.special(name, args, span);
         }
         match Intrinsic::named(name) {
@@ -146,8 +130,8 @@ impl Analyzer<'_> {
 
     /// The operation becomes a call whose two arguments only stand for their type.
     fn reduce(&mut self, actuals: Vec<Actual>, span: Span) -> Checked<Expr> {
-        let parameters = parameters("array:*[] operation:* dim?:i. mask?:l identity?:=. ordered?:l.");
-        let mut args = self.arguments_of("reduce", &parameters, actuals, span)?;
+        let parameters = Parameters::new("array:*[] operation:* dim?:i. mask?:l identity?:=. ordered?:l.");
+        let mut args = self.arguments_of("reduce", parameters.get(), actuals, span)?;
         let base = args[0].ty.base;
         let operand = Actual::positional(Expr::new(Op::TypeSpec, base.scalar(), span, vec![Expr::absent()]));
         let call = self.function_call(args.remove(1), vec![operand.clone(), operand], span)?;

@@ -1,6 +1,5 @@
 //! Checks a reference to a primitive intrinsic, and gives it its type and rank.
 
-use super::parameters;
 use crate::asr::{Base, Class, Expr, Flags, Intrinsic, Op, ResultRule, Type};
 use crate::sema::calls::Actual;
 use crate::sema::{Analyzer, Checked};
@@ -17,8 +16,8 @@ impl Analyzer<'_> {
         if let (Intrinsic::Allocated, Some(only)) = (intrinsic, actuals.first_mut()) {
             only.keyword = None;
         }
-        let parameters = parameters(intrinsic.parameters());
-        let mut args = self.arguments_of(intrinsic.name(), &parameters, actuals, span)?;
+        let parameters = intrinsic.parameters();
+        let mut args = self.arguments_of(intrinsic.name(), parameters, actuals, span)?;
         let kind = parameters
             .iter()
             .position(|parameter| parameter.name == "kind")
@@ -26,7 +25,7 @@ impl Analyzer<'_> {
         if matches!(intrinsic.class(), Class::Elemental | Class::Transformational) {
             for arg in args.iter_mut().filter(|arg| !arg.is_absent()) {
                 self.check_value(arg)?;
-                *arg = self.typed(std::mem::replace(arg, Expr::absent()))?;
+                self.give_type(arg)?;
             }
         }
         let first = args[0].ty.base;
@@ -65,8 +64,8 @@ impl Analyzer<'_> {
         let (first, rank, name) = (&args[0], args[0].ty.rank, intrinsic.name());
         let dim = intrinsic
             .parameters()
-            .split(' ')
-            .position(|word| word.starts_with("dim"))
+            .iter()
+            .position(|parameter| parameter.name == "dim")
             .and_then(|at| args[at].present());
         let limit = i64::from(rank) + i64::from(intrinsic == Spread);
         if let Some(dim) = dim.filter(|dim| dim.as_integer().is_some_and(|dim| !(1..=limit).contains(&dim))) {

@@ -21,7 +21,8 @@ impl<'a> Parser<'a> {
     pub(super) fn type_spec_with(&mut self, selector: bool) -> Parsed<TypeSpec> {
         let start = self.mark();
         let span = self.here();
-        let fixed_kind = |value| Some(Box::new(Expr { kind: ExprKind::Integer { value, kind: None }, span }));
+        let fixed_kind =
+            |value| Some(Box::new(Expr { kind: ExprKind::Integer { value: Bits(value), kind: None }, span }));
         let kind = if self.keyword("integer") {
             TypeKind::Integer { kind: self.kind_selector(selector, 1)? }
         } else if self.keyword("real") {
@@ -79,7 +80,7 @@ impl<'a> Parser<'a> {
         if self.eat("*") {
             let mut bytes = self.digits()?;
             if let ExprKind::Integer { value, .. } = &mut bytes.kind {
-                *value /= parts;
+                value.0 /= parts;
             }
             return Ok(Some(Box::new(bytes)));
         }
@@ -90,7 +91,7 @@ impl<'a> Parser<'a> {
     }
 
     fn character_selector(&mut self, selector: bool) -> Parsed<TypeKind> {
-        let (mut length, mut kind) = (self.star_length()?.map(Box::new), None);
+        let (mut length, mut kind) = (self.star_length()?, None);
         if length.is_none() && selector && self.peek() == b'(' {
             for (position, argument) in self.arguments()?.into_iter().enumerate() {
                 let is_kind = argument.has_keyword("kind") || (argument.keyword.is_none() && position == 1);
@@ -101,11 +102,11 @@ impl<'a> Parser<'a> {
     }
 
     /// [*digits | *(length)]
-    fn star_length(&mut self) -> Parsed<Option<Expr>> {
+    fn star_length(&mut self) -> Parsed<Option<Box<Expr>>> {
         if !self.eat("*") {
             return Ok(None);
         }
-        if self.peek() == b'(' { self.parenthesized(Self::bound) } else { self.digits() }.map(Some)
+        if self.peek() == b'(' { self.parenthesized(Self::bound) } else { self.digits() }.map(Box::new).map(Some)
     }
 
     /// [, attribute]...
@@ -151,7 +152,7 @@ impl<'a> Parser<'a> {
             let mut entity = p.entity()?;
             entity.length = p.star_length()?.or(entity.length);
             if p.eat("=>") || p.eat("=") {
-                entity.initial = Some(p.expression()?);
+                entity.initial = Some(Box::new(p.expression()?));
             } else if p.peek() == b'/' {
                 let object = Expr { kind: ExprKind::Name { name: entity.name.name.clone() }, span: entity.name.span };
                 let values = p.data_values()?;

@@ -83,7 +83,7 @@ impl<'a> Parser<'a> {
     fn constant_definition(&mut self) -> Parsed<Entity> {
         let name = self.name()?;
         let initial = if self.eat("=") { Some(self.expression()?) } else { None };
-        Ok(Entity { name, bounds: Vec::new(), length: None, initial })
+        Ok(Entity { name, bounds: Vec::new(), length: None, initial: initial.map(Box::new) })
     }
 
     fn attribute_statement(&mut self, span: Span) -> Parsed<()> {
