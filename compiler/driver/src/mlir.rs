@@ -124,6 +124,10 @@ pub(crate) fn lower(session: &Session, module: &mut Module, is_alone: bool) -> S
     }
     let has_entry = prepared.map_or_else(|| prepare(module), Ok)?;
     run_steps(session, &session.user_dialects.map(terrace_mlir::user_steps).unwrap_or_default(), module)?;
+    // No pass looks inside an op that defines no symbol.
+    if let Some(item) = module.items.iter().find(|item| item.name(ctx).is_none()) {
+        return Err(terrace_passes::lower::to_llvm::misplaced(ctx, item).into());
+    }
     session.run_passes(&pipeline::lowering(!has_entry || !is_alone || session.goal == Goal::Object), module)?;
     Ok(has_entry)
 }

@@ -32,3 +32,6 @@ llvm.func @f() {
   llvm.inline_asm "nop", "" : () -> () // error: 'llvm.inline_asm' reads and prints, but cannot be compiled
   llvm.return
 }
+// -----
+memref.global "private" @table : memref<2xi32> = dense<7>
+%table = memref.get_global @table : memref<2xi32> // error: cannot be compiled at the top level of a module

@@ -171,10 +171,7 @@ fn convert(b: &mut Builder) -> Outcome {
     }
     b.map_types(|ty| as_pointer(ctx, ty));
     if !matches!(b.opcode(root), llvm::FUNC | llvm::GLOBAL) {
-        return Err(Diagnostic::error(
-            b.span(root),
-            format!("'{}' cannot be compiled at the top level of a module", op_name(ctx, b, root)),
-        ));
+        return Err(misplaced(ctx, b));
     }
     for op in b.all_ops() {
         if b.opcode(op).dialect() != llvm::ID {
@@ -182,6 +179,12 @@ fn convert(b: &mut Builder) -> Outcome {
         }
     }
     Ok(())
+}
+
+/// The error for an item of a module that is neither a function nor a global.
+pub fn misplaced(ctx: &Context, item: &Body) -> Diagnostic {
+    let name = op_name(ctx, item, item.root());
+    Diagnostic::error(item.span(item.root()), format!("'{name}' cannot be compiled at the top level of a module"))
 }
 
 fn as_pointer(ctx: &Context, ty: Type) -> Type {
