@@ -24,3 +24,8 @@ int three_loads(int *count, int *other) {
   touch(&local);
   return local + *count;
 }
+
+// Two floats travel in one register, and neither goes through memory.
+struct Pair { float x, y; };
+static float dot(struct Pair a, struct Pair b) { return a.x * b.x + a.y * b.y; }
+float square(float x, float y) { return dot((struct Pair){x, y}, (struct Pair){x, y}); }

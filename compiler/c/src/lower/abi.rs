@@ -187,6 +187,23 @@ fn classify(lowering: &Lowering, ty: types::Type) -> Passing {
     }
 }
 
+/// The few narrower scalars of a `whole` that make up one of its pieces. Moving each on its own lets the structure
+/// leave memory.
+pub fn packed_scalars(
+    lowering: &Lowering,
+    whole: types::Type,
+    (start, piece): (u64, Type),
+) -> Option<Vec<(u64, Type)>> {
+    let (size, mut fields) = (|ty: Type| lowering.ctx.size_of(ty), scalars(lowering, whole));
+    fields.retain(|&(offset, ty)| start < offset + size(ty) && offset < start + size(piece));
+    let mut end = start;
+    let are_apart = fields.iter().all(|&(offset, ty)| {
+        matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::F32)
+            && std::mem::replace(&mut end, offset + size(ty)) <= offset
+    });
+    (are_apart && end <= start + size(piece) && size(piece) <= 8 && (2..=4).contains(&fields.len())).then_some(fields)
+}
+
 /// The distinct offsets and types of the scalars in a small object, in order. A bit-field counts as its bytes.
 fn scalars(lowering: &Lowering, whole: types::Type) -> Vec<(u64, Type)> {
     let types = &lowering.unit.types;

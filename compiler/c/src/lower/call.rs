@@ -1,12 +1,12 @@
 //! Calls, and the passing of values by the ABI.
 
-use super::abi::{Abi, Passing};
+use super::abi::{Abi, Passing, packed_scalars};
 use super::function::FunctionLowering;
 use crate::ast::{ExprId, GlobalId};
 use crate::types::{self, Signature};
 use std::rc::Rc;
-use terrace_dialects::Build;
-use terrace_ir::{Value, Values};
+use terrace_dialects::{Build, arith};
+use terrace_ir::{Type, Value, Values};
 
 enum Callee {
     Direct(GlobalId),
@@ -126,10 +126,46 @@ impl FunctionLowering<'_, '_> {
         }
         let Passing::Pieces { padding, pieces } = passing else { return values.push(value) };
         values.extend(padding.iter().map(|&unused| self.b.zero(unused)));
-        for &(offset, piece) in pieces {
-            let address = self.b.offset(value, offset as i64);
-            values.push(self.b.load(piece, address));
+        values.extend(pieces.iter().map(|&piece| self.load_piece(value, ty, piece)));
+    }
+
+    fn load_piece(&mut self, object: Value, ty: types::Type, (start, piece): (u64, Type)) -> Value {
+        let Some(fields) = packed_scalars(self.module, ty, (start, piece)) else {
+            let address = self.b.offset(object, start as i64);
+            return self.b.load(piece, address);
+        };
+        let (word, mut packed) = (self.bits_type(piece), None);
+        for (offset, field) in fields {
+            let (address, narrow) = (self.b.offset(object, offset as i64), self.bits_type(field));
+            let value = self.b.load(field, address);
+            let bits = self.b.cast(arith::BITCAST, value, narrow);
+            let bits = self.b.cast(arith::EXTUI, bits, word);
+            let bits = self.b.binary_imm(arith::SHLI, bits, 8 * (offset - start));
+            packed = Some(packed.map_or(bits, |earlier| self.b.binary(arith::ORI, earlier, bits)));
         }
+        self.b.cast(arith::BITCAST, packed.expect("there are fields"), piece)
+    }
+
+    fn store_piece(&mut self, object: Value, ty: types::Type, (start, piece): (u64, Type), value: Value) {
+        let Some(fields) = packed_scalars(self.module, ty, (start, piece)) else {
+            let address = self.b.offset(object, start as i64);
+            self.b.store(value, address);
+            return;
+        };
+        let word = self.bits_type(piece);
+        let packed = self.b.cast(arith::BITCAST, value, word);
+        for (offset, field) in fields {
+            let (address, narrow) = (self.b.offset(object, offset as i64), self.bits_type(field));
+            let bits = self.b.binary_imm(arith::SHRUI, packed, 8 * (offset - start));
+            let bits = self.b.cast(arith::TRUNCI, bits, narrow);
+            let value = self.b.cast(arith::BITCAST, bits, field);
+            self.b.store(value, address);
+        }
+    }
+
+    /// The integer type of the same size.
+    fn bits_type(&self, ty: Type) -> Type {
+        self.b.ctx.int_type(8 * self.b.ctx.size_of(ty) as u32)
     }
 
     /// The reverse of [`Self::disassemble`].
@@ -140,9 +176,8 @@ impl FunctionLowering<'_, '_> {
             Passing::Pieces { padding, pieces } => (padding, pieces),
         };
         let whole = self.temporary(ty);
-        for (&(offset, _), &value) in pieces.iter().zip(&values[padding.len()..]) {
-            let address = self.b.offset(whole, offset as i64);
-            self.b.store(value, address);
+        for (&piece, &value) in pieces.iter().zip(&values[padding.len()..]) {
+            self.store_piece(whole, ty, piece, value);
         }
         whole
     }

@@ -171,8 +171,15 @@ fn comparison(b: &mut Builder, op: Op) -> Option<Value> {
         let is_object = b.defined_by(base_and_offset(ctx, b, lhs).0, llvm::ALLOCA).is_some();
         return is_object.then(|| b.bool(!is_equal));
     }
-    // A truth value that was widened only to be tested again.
     let constant = b.constant_int(ctx, rhs)?;
+    // Whether a number is a multiple of a power of two does not depend on its sign.
+    if let Some((_, number, divisor @ 1..)) = with_constant(b, lhs, arith::REMSI)
+        && (constant, divisor.count_ones()) == (0, 1)
+    {
+        let low_bits = b.binary_imm(arith::ANDI, number, divisor - 1);
+        return Some(b.cmpi(predicate, low_bits, rhs));
+    }
+    // A truth value that was widened only to be tested again.
     let (condition, if_true, if_false) = match (b.defined_by(lhs, arith::EXTUI), b.defined_by(lhs, arith::SELECT)) {
         _ if b.ty(lhs) == Type::I1 => (lhs, -1, 0),
         (Some(widened), _) if b.ty(b.operand(widened, 0)) == Type::I1 => (b.operand(widened, 0), 1, 0),
@@ -227,8 +234,43 @@ fn cast(b: &mut Builder, op: Op) -> Option<Value> {
             Some(b.resize(extension, source, ty))
         }
         (TRUNCI, TRUNCI) | (BITCAST, BITCAST) => Some(b.cast(b.opcode(op), source, ty)),
+        (TRUNCI, ORI | SHRUI | SHLI) if ty.is_built_in() => match packed_field(b, b.operand(op, 0), 0, ty, 0)? {
+            Field::Value(value) => Some(value),
+            Field::Constant(bits) => Some(b.int(ty, bits as i128)),
+        },
         (TRUNCF, EXTF) if b.ty(source) == ty => Some(source),
         (llvm::PTRTOINT, llvm::INTTOPTR) if b.ty(source) == ty && ty == b.ctx.intptr() => Some(source),
+        _ => None,
+    }
+}
+
+enum Field {
+    Value(Value),
+    Constant(u128),
+}
+
+/// The `ty` that starts at bit `start` of `word`, if that was put together from such fields by shifts.
+fn packed_field(b: &Builder, word: Value, start: u32, ty: Type, depth: u32) -> Option<Field> {
+    let (width, total) = (b.ctx.int_bits(ty)?, b.ctx.int_bits(b.ty(word))?);
+    if start + width > total || depth > 6 {
+        return None;
+    }
+    if let Some(constant) = b.constant_int(b.ctx, word) {
+        return Some(Field::Constant(unsigned(constant >> start, width)));
+    }
+    let op = b.defining_op(word)?;
+    let inner = |position: usize, start: u32| packed_field(b, b.operand(op, position), start, ty, depth + 1);
+    let count = || u32::try_from(b.constant_int(b.ctx, b.operand(op, 1))?).ok().filter(|&count| count < total);
+    match b.opcode(op) {
+        arith::EXTUI if start == 0 && b.ty(b.operand(op, 0)) == ty => Some(Field::Value(b.operand(op, 0))),
+        arith::EXTUI if start >= b.ctx.int_bits(b.ty(b.operand(op, 0)))? => Some(Field::Constant(0)),
+        arith::SHLI if start + width <= count()? => Some(Field::Constant(0)),
+        arith::SHLI => inner(0, start.checked_sub(count()?)?),
+        arith::SHRUI => inner(0, start + count()?),
+        arith::ORI => match (inner(0, start)?, inner(1, start)?) {
+            (Field::Constant(0), field) | (field, Field::Constant(0)) => Some(field),
+            _ => None,
+        },
         _ => None,
     }
 }
