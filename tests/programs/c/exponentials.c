@@ -1,4 +1,4 @@
-// exp, log and pow: exact and special cases, identities across the whole range, and digits that every target shares.
+// exp, logarithms and pow: exact and special cases, identities across the whole range, and digits that every target shares.
 #include <math.h>
 #include <stdio.h>
 
@@ -15,6 +15,15 @@ int main(void) {
         for (int power = 0; power <= 13; power++, product *= base) inexact += pow(base, power) != product || (power < 7 && powf(base, power) != product);
     }
     for (double x = -700; x < 700; x += 0.0137) far += fabs(log(exp(x)) - x) > 3e-16 * (1 + fabs(x)) || fabs(pow(exp(x), 0.5) / exp(x / 2) - 1) > 5e-16;
+    for (volatile int power = -120; power <= 120; power++) {
+        inexact += log2(ldexp(1, power)) != power || log2f(ldexpf(1, power)) != power;
+        if (power >= 0 && power <= 22) inexact += log10(pow(10, power)) != power || log10f(pow(10, power)) != power;
+    }
+    for (float x = 1e-37f; x < 1e37f; x *= 1.013f) {
+        double wide = log(x), results[] = {logf(x), log2f(x) * M_LN2, log10f(x) * M_LN10, log2(x) * M_LN2, log10(x) * M_LN10};
+        for (int i = 0; i < 5; i++) far += fabs(results[i] / wide - 1) > (i < 3 ? 6.1e-8 : 5e-16);
+        far += fabs(powf(x, -0.9f) / pow(x, -0.9f) - 1) > 6.1e-8 || fabs(expf(wide) / exp((float)wide) - 1) > 6.1e-8;
+    }
     volatile double third = 1.0 / 3;
     printf("%d %d %.17g %.17g %.17g\n", inexact, far, exp(third), log(1 + third / 1000), pow(third, 123.456));
 }

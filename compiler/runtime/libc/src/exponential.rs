@@ -1,6 +1,8 @@
-//! `exp`, `log` and `pow` by table look-up and a short polynomial: faster than `libm`'s, and nearly always correctly
+//! `exp`, logarithms and `pow` by table look-up and a short polynomial: faster than `libm`'s, and nearly always correctly
 //! rounded. Arguments near the ends of the range, and special ones, go to `libm`. Nothing relies on fused
 //! multiply-add, so every target gives the same bits.
+
+use core::f64::consts;
 
 const TABLE_BITS: u32 = 7;
 const TABLE_SIZE: usize = 1 << TABLE_BITS;
@@ -85,16 +87,32 @@ fn halves(x: f64) -> (f64, f64) {
     (high, x - high)
 }
 
+/// Adding this to a number rounds it to an integer, and leaves that in the low bits.
+const ROUNDER: f64 = (3u64 << 51) as f64;
+
+/// For a safe `x`, gives `[steps, scale, correction]` with `x` near `steps * LN_2_STEP`, whose exponential is
+/// `scale * (1 + correction)`.
+#[inline(always)]
+fn nearest_power(x: f64) -> [f64; 3] {
+    let rounded = x * (TABLE_SIZE as f64 * consts::LOG2_E) + ROUNDER;
+    let steps = rounded.to_bits();
+    let [power, correction] = POWERS[steps as usize % TABLE_SIZE];
+    [rounded - ROUNDER, f64::from_bits(power.to_bits().wrapping_add(steps >> TABLE_BITS << FRACTION_BITS)), correction]
+}
+
+/// `exp(x)` to 38 bits, for a safe `x`.
+#[inline(always)]
+fn rough_exp(x: f64) -> f64 {
+    let [steps, scale, _] = nearest_power(x);
+    let r = x - steps * (consts::LN_2 / TABLE_SIZE as f64);
+    scale * ((1.0 + r) + r * r * (0.5 + r * (1.0 / 6.0)))
+}
+
 /// `exp(x + tail)`, for a safe `x` and a small `tail`.
 #[inline(always)]
 fn safe_exp(x: f64, tail: f64) -> f64 {
-    /// Adding this rounds to an integer, and leaves that in the low bits.
-    const ROUNDER: f64 = (3u64 << 51) as f64;
-    let rounded = x * (TABLE_SIZE as f64 * core::f64::consts::LOG2_E) + ROUNDER;
-    let (steps, whole_steps) = (rounded - ROUNDER, rounded.to_bits());
+    let [steps, scale, correction] = nearest_power(x);
     let r = x - steps * LN_2_STEP[0] - steps * LN_2_STEP[1] + tail;
-    let [power, correction] = POWERS[whole_steps as usize % TABLE_SIZE];
-    let scale = f64::from_bits(power.to_bits().wrapping_add(whole_steps >> TABLE_BITS << FRACTION_BITS));
     let r2 = r * r;
     scale + scale * (correction + r + r2 * (0.5 + r * (1.0 / 6.0)) + r2 * r2 * (1.0 / 24.0 + r * (1.0 / 120.0)))
 }
@@ -103,17 +121,38 @@ fn is_positive_normal(x: f64) -> bool {
     (f64::MIN_POSITIVE.to_bits()..f64::INFINITY.to_bits()).contains(&x.to_bits())
 }
 
+/// For the bits of a positive, normal number, gives `[octaves, z]`, of which it is `2^octaves * z`, and the entry for `z`.
+#[inline(always)]
+fn nearest_logarithm(bits: u64) -> ([f64; 2], [f64; 3]) {
+    let distance = bits.wrapping_sub(OCTAVE_START);
+    let octaves = (distance as i64 >> FRACTION_BITS) as u64;
+    // x86-64's conversions wait for the last value in their register, which would chain one call to the next.
+    let converted = f64::from_bits(ROUNDER.to_bits().wrapping_add(octaves)) - ROUNDER;
+    let entry = LOGARITHMS[(distance >> (FRACTION_BITS - TABLE_BITS)) as usize % TABLE_SIZE];
+    ([converted, f64::from_bits(bits.wrapping_sub(octaves << FRACTION_BITS))], entry)
+}
+
 /// For a positive, normal `x`, gives `[high, low, r]` with `ln(x) = high + low + ln(1 + r) - r` and `|r| < 1/128`.
 #[inline(always)]
 fn reduce(x: f64) -> [f64; 3] {
-    let distance = x.to_bits().wrapping_sub(OCTAVE_START);
-    let octaves = distance as i64 >> FRACTION_BITS;
-    let [inverse, high, low] = LOGARITHMS[(distance >> (FRACTION_BITS - TABLE_BITS)) as usize % TABLE_SIZE];
-    let (z_high, z_low) = halves(f64::from_bits(x.to_bits().wrapping_sub((octaves << FRACTION_BITS) as u64)));
+    let ([octaves, z], [inverse, high, low]) = nearest_logarithm(x.to_bits());
+    let (z_high, z_low) = halves(z);
     let r = (z_high * inverse - 1.0) + z_low * inverse;
-    let base = f64::from(octaves as i32) * LN_2[0] + high;
+    let base = octaves * LN_2[0] + high;
     let sum = base + r;
-    [sum, (base - sum + r) + (f64::from(octaves as i32) * LN_2[1] + low), r]
+    [sum, (base - sum + r) + (octaves * LN_2[1] + low), r]
+}
+
+/// `ln(x)` to 37 bits, if `x` is positive and normal.
+#[inline(always)]
+fn rough_log(x: f32) -> Option<f64> {
+    (f32::MIN_POSITIVE.to_bits()..f32::INFINITY.to_bits()).contains(&x.to_bits()).then(|| {
+        let widened = (u64::from(x.to_bits()) << 29) + ((1023 - 127) << FRACTION_BITS);
+        let ([octaves, z], [inverse, high, low]) = nearest_logarithm(widened);
+        let r = z * inverse - 1.0;
+        let r2 = r * r;
+        (octaves * consts::LN_2 + (high + low) + r) + r2 * ((r * (1.0 / 3.0) - 0.5) + r2 * (r * 0.2 - 0.25))
+    })
 }
 
 /// `ln(1 + r) - r + r^2 / 2`, up to the eighth power.
@@ -123,10 +162,20 @@ fn log_series(r: f64) -> f64 {
     r2 * r * ((1.0 / 3.0 - r * 0.25) + r2 * ((0.2 - r * (1.0 / 6.0)) + r2 * (1.0 / 7.0 - r * 0.125)))
 }
 
+/// `ln(x)` in two parts, if `x` is positive and normal.
 #[inline(always)]
-fn normal_log(x: f64) -> f64 {
-    let [high, low, r] = reduce(x);
-    high + (low - 0.5 * r * r + log_series(r))
+fn normal_log(x: f64) -> Option<(f64, f64)> {
+    is_positive_normal(x).then(|| {
+        let [high, low, r] = reduce(x);
+        (high, low - 0.5 * r * r + log_series(r))
+    })
+}
+
+/// The product of two numbers that are each a sum of two.
+#[inline(always)]
+fn product((first, first_tail): (f64, f64), (second, second_tail): (f64, f64)) -> f64 {
+    let ((a, a_rest), (b, b_rest)) = (halves(first), halves(second));
+    a * b + (a * (b_rest + second_tail) + (a_rest + first_tail) * second)
 }
 
 pub fn exp(x: f64) -> f64 {
@@ -134,7 +183,16 @@ pub fn exp(x: f64) -> f64 {
 }
 
 pub fn log(x: f64) -> f64 {
-    if is_positive_normal(x) { normal_log(x) } else { rarely(|| libm::log(x)) }
+    normal_log(x).map_or_else(|| rarely(|| libm::log(x)), |(high, low)| high + low)
+}
+
+pub fn log2(x: f64) -> f64 {
+    normal_log(x).map_or_else(|| rarely(|| libm::log2(x)), |log| product(log, (consts::LOG2_E, 2.0355273740931033e-17)))
+}
+
+pub fn log10(x: f64) -> f64 {
+    normal_log(x)
+        .map_or_else(|| rarely(|| libm::log10(x)), |log| product(log, (consts::LOG10_E, 1.098319650216765e-17)))
 }
 
 pub fn pow(x: f64, y: f64) -> f64 {
@@ -166,19 +224,25 @@ fn sign_of_power(y: f64) -> f64 {
 }
 
 pub fn expf(x: f32) -> f32 {
-    if x.abs() < SAFE_EXPONENT as f32 { safe_exp(x.into(), -0.0) as f32 } else { rarely(|| libm::expf(x)) }
+    if x.abs() < SAFE_EXPONENT as f32 { rough_exp(x.into()) as f32 } else { rarely(|| libm::expf(x)) }
 }
 
 pub fn logf(x: f32) -> f32 {
-    if is_positive_normal(x.into()) { normal_log(x.into()) as f32 } else { rarely(|| libm::logf(x)) }
+    rough_log(x).map_or_else(|| rarely(|| libm::logf(x)), |log| log as f32)
+}
+
+pub fn log2f(x: f32) -> f32 {
+    rough_log(x).map_or_else(|| rarely(|| libm::log2f(x)), |log| (log * consts::LOG2_E) as f32)
+}
+
+pub fn log10f(x: f32) -> f32 {
+    rough_log(x).map_or_else(|| rarely(|| libm::log10f(x)), |log| (log * consts::LOG10_E) as f32)
 }
 
 pub fn powf(x: f32, y: f32) -> f32 {
-    let exponent = if is_positive_normal(x.into()) { f64::from(y) * normal_log(x.into()) } else { f64::NAN };
-    if exponent.abs() < SAFE_EXPONENT {
-        safe_exp(exponent, -0.0) as f32
-    } else {
-        rarely(|| pow(x.into(), y.into()) as f32)
+    match rough_log(x).map(|log| log * f64::from(y)) {
+        Some(exponent) if exponent.abs() < SAFE_EXPONENT => rough_exp(exponent) as f32,
+        _ => rarely(|| pow(x.into(), y.into()) as f32),
     }
 }
 
