@@ -22,7 +22,7 @@ const DUMMIES: [&str; 4] = [
 /// A loop whose `counter` stays from 2 to 22.
 fn head(counter: &'static str, outer: &'static str) -> impl Strategy<Value = String> {
     let ranges = ["2, n", "2, n", "2, n", "2, m", "2, m", "n, 2, -1", "2, m, 2", "3, 20", "2, OUTER", "OUTER, n"];
-    select(ranges.to_vec()).prop_map(move |range| format!("do {counter} = {}\n", range.replace("OUTER", outer)))
+    select([&ranges[..], &["3, 5", "9, 2, -2"]].concat()).prop_map(move |range| format!("do {counter} = {}\n", range.replace("OUTER", outer)))
 }
 
 fn element(counters: &'static [&'static str]) -> impl Strategy<Value = String> {

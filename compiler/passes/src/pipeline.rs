@@ -26,12 +26,14 @@ passes! {
     CSE "cse" Work::Function(opt::cse::run), "Reuses values that have already been computed.";
     SIMPLIFY_CFG "simplify-cfg" Work::Function(opt::simplify_cfg::run), "Takes decided branches, joins blocks, and makes selects of small conditionals.";
     THREAD_JUMPS "thread-jumps" Work::Function(opt::duplicate::thread_jumps), "Skips a test on the paths that decide it.";
+    PROMOTE_ARGUMENTS "promote-arguments" Work::Module(opt::arguments::run), "Passes a number in place of its address, to a function that only reads it.";
     TAIL_RECURSION "tail-recursion" Work::Function(opt::recursion::run), "Makes a loop of the calls that a function ends with to itself.";
     INLINE "inline" Work::Module(opt::inline::run), "Copies small functions into their callers.";
     ANALYZE_GLOBALS "analyze-globals" Work::Module(opt::globals::run), "Reads unchanging globals at compile time, and notes which no pointer reaches.";
     FORGET_GLOBALS "forget-globals" Work::Function(opt::globals::forget), "Drops the notes that analyze-globals made.";
     REDUNDANT_LOADS "redundant-loads" Work::Function(opt::loads::run), "Removes loads of known values, and stores that are overwritten unread.";
     ROTATE_LOOPS "rotate-loops" Work::Function(opt::duplicate::rotate_loops), "Moves a loop's test from its top to its bottom.";
+    UNROLL_LOOPS "unroll-short-loops" Work::Function(loops::unroll::run), "Writes out every trip of a loop that takes a few.";
     LICM "loop-invariant-code-motion" Work::Function(opt::licm::run), "Moves what does not change out of loops.";
     LIFT_LOOPS "lift-counted-loops" Work::Function(loops::lift::run), "Turns counted loops into scf.for, and the branches in them into scf.if.";
     LIFT_WIDE_LOOPS "lift-wide-loops" Work::Module(loops::lift::run_wide), "Likewise for 64-bit subscripts on a 32-bit target, with a check that the trips fit.";
@@ -63,6 +65,7 @@ pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
     if level == Level::O2 {
         passes.extend(CLEAN_UP);
         passes.extend([
+            PROMOTE_ARGUMENTS,
             TAIL_RECURSION,
             INLINE,
             SYMBOL_DCE,
@@ -74,7 +77,7 @@ pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
             SIMPLIFY_CFG,
             DCE,
         ]);
-        passes.extend([ROTATE_LOOPS, CANONICALIZE, CSE, SIMPLIFY_CFG, REDUNDANT_LOADS, LICM]);
+        passes.extend([ROTATE_LOOPS, CANONICALIZE, CSE, SIMPLIFY_CFG, UNROLL_LOOPS, REDUNDANT_LOADS, LICM]);
         passes.extend([CANONICALIZE, CSE, REDUNDANT_LOADS, CANONICALIZE, DCE, SIMPLIFY_CFG, LICM, CSE]);
         passes.extend([LIFT_LOOPS, CANONICALIZE, DCE]);
     }

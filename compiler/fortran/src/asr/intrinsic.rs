@@ -193,11 +193,15 @@ impl Intrinsic {
         (Intrinsic::Sum as usize..=Intrinsic::Count as usize).contains(&(self as usize))
     }
 
+    pub fn is_transcendental(self) -> bool {
+        (Intrinsic::Exp as usize..=Intrinsic::BesselY as usize).contains(&(self as usize))
+    }
+
     pub fn is_location(self) -> bool {
         matches!(self, Intrinsic::Maxloc | Intrinsic::Minloc | Intrinsic::Locate)
     }
 
-    /// For a function of one real: its name in C, and the same code as the run-time library has under that name.
+    /// For a function of one real: its name in C, and the code that folds it.
     pub fn real_function(self) -> Option<(&'static str, RealFunction)> {
         macro_rules! table {
             ($($variant:ident $function:ident)*) => {

@@ -4,7 +4,7 @@ use super::Lowerer;
 use super::place::{Scalar, machine_type};
 use crate::abi;
 use crate::asr::{Base, Expr, Intrinsic, Operator};
-use terrace_dialects::{Build, FloatPredicate, IntPredicate, arith, key, math};
+use terrace_dialects::{Build, FloatPredicate, Inspect, IntPredicate, arith, key, math};
 use terrace_ir::{Opcode, Type, Value};
 
 /// The op that applies an intrinsic to reals, where there is one.
@@ -152,6 +152,24 @@ impl<'a> Lowerer<'a> {
         }
     }
 
+    fn modulo(&mut self, i: Value, j: Value) -> Value {
+        let positive = self.b.constant_int(self.ctx, j).filter(|&divisor| divisor > 0);
+        if let Some(power) = positive.filter(|divisor| divisor.count_ones() == 1) {
+            return self.b.binary_imm(arith::ANDI, i, power - 1);
+        }
+        let rest = self.b.binary(arith::REMSI, i, j);
+        let must_move = if positive.is_some() {
+            self.b.cmpi_imm(IntPredicate::Slt, rest, 0)
+        } else {
+            let signs = self.b.binary(arith::XORI, rest, j);
+            let (signs_differ, is_inexact) =
+                (self.b.cmpi_imm(IntPredicate::Slt, signs, 0), self.b.cmpi_imm(IntPredicate::Ne, rest, 0));
+            self.both(signs_differ, is_inexact)
+        };
+        let moved = self.b.binary(arith::ADDI, rest, j);
+        self.b.select(must_move, moved, rest)
+    }
+
     fn on_integers(&mut self, intrinsic: Intrinsic, values: &[Value], result: Type) -> Value {
         use Intrinsic::*;
         let (i, j, ty) = (values[0], values[values.len() - 1], self.b.ty(values[0]));
@@ -162,15 +180,7 @@ impl<'a> Lowerer<'a> {
             Ieor => self.b.binary(arith::XORI, i, j),
             Mod | Modulo => {
                 self.check_divisor(j);
-                let rest = self.b.binary(arith::REMSI, i, j);
-                if intrinsic == Mod {
-                    return rest;
-                }
-                let signs = self.b.binary(arith::XORI, rest, j);
-                let (signs_differ, is_inexact) =
-                    (self.b.cmpi_imm(IntPredicate::Slt, signs, 0), self.b.cmpi_imm(IntPredicate::Ne, rest, 0));
-                let (must_move, moved) = (self.both(signs_differ, is_inexact), self.b.binary(arith::ADDI, rest, j));
-                self.b.select(must_move, moved, rest)
+                if intrinsic == Mod { self.b.binary(arith::REMSI, i, j) } else { self.modulo(i, j) }
             }
             Sign => {
                 let (size, zero) = (self.b.unary(math::ABSI, i), self.b.zero(ty));

@@ -3,7 +3,7 @@
 use super::Lowerer;
 use super::place::Scalar;
 use super::variables::Binding;
-use crate::asr::{Expr, Flags, Op};
+use crate::asr::{Class, Expr, Flags, Intrinsic, Op, Operator};
 use terrace_dialects::Build;
 use terrace_ir::Value;
 
@@ -44,7 +44,8 @@ impl<'a> Lowerer<'a> {
                 self.refuse(expr.span, "this is not a value");
                 Scalar::Number(self.b.size(0))
             }
-            Op::Binary(crate::asr::Operator::Concat) => self.concatenation(expr),
+            Op::Binary(Operator::Concat) => self.concatenation(expr),
+            Op::Binary(Operator::And | Operator::Or) if self.is_worth_skipping(&args[1]) => self.short_circuit(expr),
             Op::Call | Op::Runtime(_) | Op::Conditional | Op::Structure => self.rarer_scalar(expr),
             Op::Intrinsic(intrinsic) if !self.program.is_elemental(expr) => self.scalar_intrinsic(*intrinsic, expr),
             _ => {
@@ -56,6 +57,26 @@ impl<'a> Lowerer<'a> {
                 self.apply(expr, &operands)
             }
         }
+    }
+
+    /// Whether an operand takes longer than a branch. One that may have an effect is always evaluated, at every level.
+    fn is_worth_skipping(&self, operand: &Expr) -> bool {
+        let mut is_costly = |part: &Expr| match part.op {
+            Op::Intrinsic(intrinsic) => intrinsic.class() == Class::Transformational || intrinsic.is_transcendental(),
+            _ => part.op == Op::Call,
+        };
+        let mut has_effect = |part: &Expr| match part.op {
+            Op::Call => self.program.callee(part).is_none_or(|callee| !self.program[callee].is(Flags::PURE)),
+            _ => matches!(part.op, Op::Runtime(_) | Op::Intrinsic(Intrinsic::Random)),
+        };
+        operand.any(&mut is_costly) && !operand.any(&mut has_effect)
+    }
+
+    #[inline(never)]
+    fn short_circuit(&mut self, expr: &'a Expr) -> Scalar {
+        let (left, is_or) = (self.evaluate(&expr.args[0]), expr.op == Op::Binary(Operator::Or));
+        let (is_open, decided) = (if is_or { self.b.not(left) } else { left }, self.b.bool(is_or));
+        Scalar::Number(self.guarded(is_open, decided, |this| this.evaluate(&expr.args[1])))
     }
 
     pub fn literal(&mut self, constant: &Expr) -> Scalar {

@@ -55,6 +55,19 @@ pub fn find_loops(cfg: &Cfg) -> Vec<Loop> {
     loops
 }
 
+/// How many of `loops` each block is in.
+pub fn depths(loops: &[Loop]) -> SecondaryMap<Block, u32> {
+    let mut depths = SecondaryMap::new();
+    loops.iter().flat_map(|found| &found.blocks).for_each(|&block| depths[block] += 1);
+    depths
+}
+
+/// Those of `loops` that hold no other.
+pub fn innermost(loops: &[Loop]) -> impl Iterator<Item = &Loop> {
+    let depths = depths(loops);
+    loops.iter().filter(move |found| found.blocks.iter().all(|&block| depths[block] == depths[found.header]))
+}
+
 /// Gives every loop a preheader, and finds the loops after that.
 pub fn loops_with_preheaders(b: &mut Builder) -> (Cfg, Vec<Loop>) {
     let cfg = Cfg::of_function(b);

@@ -13,7 +13,7 @@ use super::conditionals::collapse;
 use super::induction::Counted;
 use super::ops_in;
 use crate::analysis::alias::base_and_offset;
-use crate::analysis::loops::{Loop, loops_with_preheaders};
+use crate::analysis::loops::{Loop, depths, innermost, loops_with_preheaders};
 use crate::opt::canonicalize::is_nsw;
 use crate::opt::dce::is_removable;
 use crate::{Env, Outcome, Support};
@@ -27,20 +27,22 @@ const MAX_LEVELS: usize = 5;
 const MAX_OPS: usize = 500;
 
 /// The loop goes on while `predicate(first + step * trip + offset, bound)`.
-struct Test {
-    position: usize,
-    step: i64,
-    offset: i64,
-    predicate: IntPredicate,
-    bound: Value,
+pub(super) struct Test {
+    pub position: usize,
+    pub step: i64,
+    pub offset: i64,
+    pub predicate: IntPredicate,
+    pub bound: Value,
 }
 
-struct Candidate {
+/// A loop that is entered by one jump, and left only by the branch at its end.
+pub(super) struct Candidate {
     block: Block,
-    entry: Op,
+    pub entry: Op,
+    pub end: Op,
     /// The index of the edge that goes round again.
-    back: usize,
-    test: Test,
+    pub back: usize,
+    pub test: Test,
     /// The block's values that are used after the loop, each with the value that stands in for it there.
     outputs: Vec<(Value, Value)>,
 }
@@ -76,11 +78,8 @@ fn lift_nests(b: &mut Builder, mut wide: Option<Wide>) {
 /// Gives whether a loop around one that was lifted may now follow.
 fn lift_innermost(b: &mut Builder, wide: &mut Option<Wide>) -> bool {
     let (cfg, loops) = loops_with_preheaders(b);
-    let mut depths = SecondaryMap::<Block, u32>::new();
-    loops.iter().flat_map(|found| &found.blocks).for_each(|&block| depths[block] += 1);
-    let is_innermost = |found: &&Loop| found.blocks.iter().all(|&block| depths[block] == depths[found.header]);
     let mut candidates: Vec<Candidate> = Vec::new();
-    for found in loops.iter().filter(is_innermost) {
+    for found in innermost(&loops) {
         if let Some(candidate) = as_candidate(b, &cfg, found)
             && let counter = b.args(candidate.block)[candidate.test.position]
             && (!is_wide(b, counter) || wide.is_some() && is_subscript(b, found, counter))
@@ -102,10 +101,11 @@ fn lift_innermost(b: &mut Builder, wide: &mut Option<Wide>) -> bool {
     b.set_blocks(region, &rest);
     b.resolve_all();
     lifted.into_iter().for_each(|op| hoist_invariants(b, op));
+    let depths = depths(&loops);
     candidates.iter().any(|candidate| depths[candidate.block] > 1)
 }
 
-fn as_candidate(b: &Builder, cfg: &Cfg, found: &Loop) -> Option<Candidate> {
+pub(super) fn as_candidate(b: &Builder, cfg: &Cfg, found: &Loop) -> Option<Candidate> {
     let (block, entry) = (found.header, b.last_op(found.preheader(b, cfg)?)?);
     let latch = found.latches(cfg).next().filter(|_| cfg.preds(block).len() == 2)?;
     let back = b.successors(latch).iter().position(|edge| edge.target == block).expect("a loop goes round");
@@ -121,7 +121,7 @@ fn as_candidate(b: &Builder, cfg: &Cfg, found: &Loop) -> Option<Candidate> {
     let mut ops = found.blocks.iter().flat_map(|&own| b.ops(own)).enumerate();
     (ops.all(|(count, op)| is_plain(op) && (is_straight || count < MAX_OPS))
         && found.exits(b, cfg) == [(latch, 1 - back)])
-    .then_some(Candidate { block, entry, back, test, outputs: Vec::new() })
+    .then_some(Candidate { block, entry, end: b.last_op(latch)?, back, test, outputs: Vec::new() })
 }
 
 fn is_wide(b: &Builder, counter: Value) -> bool {
@@ -262,7 +262,11 @@ fn trip_count(b: &mut Builder, test: &Test, first: Value, wide: &mut Option<Wide
     b.select(goes_on, many, one)
 }
 
-fn lift(b: &mut Builder, Candidate { block, entry, back, test, outputs }: &Candidate, wide: &mut Option<Wide>) -> Op {
+fn lift(
+    b: &mut Builder,
+    Candidate { block, entry, back, test, outputs, .. }: &Candidate,
+    wide: &mut Option<Wide>,
+) -> Op {
     let (block, end) = (*block, b.last_op(*block).expect("a block has a terminator"));
     let (mut initial, mut edges) = (Values::from(b.operands(*entry)), b.edge_list(end));
     let (mut yielded, (exit, exit_args)) = (edges.remove(*back).1, edges.remove(0));

@@ -10,11 +10,11 @@ pub mod kernels;
 pub mod lift;
 mod lockstep;
 mod nest;
-
 mod plan;
 mod polynomial;
 pub mod reduce;
 mod reduction;
+pub mod unroll;
 pub mod vectorize;
 
 use terrace_dialects::{Inspect, scf};

@@ -1,6 +1,7 @@
 //! Scalar optimisations. They work on a flat control-flow graph, and keep clear of what is in nested regions unless
 //! they say otherwise.
 
+pub mod arguments;
 pub mod canonicalize;
 pub mod cse;
 pub mod dce;

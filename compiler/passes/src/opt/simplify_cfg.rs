@@ -77,11 +77,17 @@ fn take_decided_branch(b: &mut Builder, end: Op) -> bool {
             return false;
         }
     };
-    let (target, args) = b.edge_list(end).swap_remove(taken);
-    b.before(end);
-    b.br(target, &args);
-    b.erase(end);
+    keep_edge(b, end, taken);
     true
+}
+
+/// Replaces a branch by a jump along one of its edges, and gives the jump.
+pub fn keep_edge(b: &mut Builder, branch: Op, index: usize) -> Op {
+    let (target, args) = b.edge_list(branch).swap_remove(index);
+    b.before(branch);
+    let jump = b.br(target, &args);
+    b.erase(branch);
+    jump
 }
 
 fn drop_uniform_arguments(b: &mut Builder, cfg: &Cfg) -> bool {
@@ -171,7 +177,11 @@ fn convert_to_selects(b: &mut Builder, cfg: &Cfg, branch: Op, entries: &mut [usi
             b.opcode(op),
             arith::DIVF | arith::REMF | arith::DIVSI | arith::DIVUI | arith::REMSI | arith::REMUI
         ) || b.opcode(op).dialect() == math::ID && !matches!(b.opcode(op), math::ABSF | math::ABSI);
-        b.has(op, Traits::PURE) && !may_trap(b, op) && !is_slow
+        let is_shift = || {
+            let divisor = b.constant_int(b.ctx, b.operand(op, 1));
+            divisor.is_some_and(|divisor| divisor > 0 && divisor.count_ones() == 1)
+        };
+        b.has(op, Traits::PURE) && !may_trap(b, op) && (!is_slow || b.opcode(op) == arith::DIVSI && is_shift())
     };
     // Each side as the block to dissolve, if any, and the op and edge that reach the meeting point.
     let sides = [0, 1].map(|index| {

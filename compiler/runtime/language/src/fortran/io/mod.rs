@@ -223,8 +223,17 @@ unsafe extern "C" fn _fortran_io_item(type_code: i32, address: *mut u8, bytes: i
 unsafe extern "C" fn _fortran_io_array(descriptor: *const Descriptor) {
     let Descriptor { base, element_bytes, type_word, .. } = *descriptor;
     current().attempt(&mut |statement| {
-        arrays::each_element(base, arrays::dimensions(descriptor), &mut |address| {
-            statement.item(Item::new(type_word as i32, address, element_bytes))
+        // Unformatted data has no boundaries, so adjacent elements are one item.
+        let (mut bytes, mut dimensions) = (element_bytes, arrays::dimensions(descriptor));
+        while let [first, rest @ ..] = dimensions
+            && statement.sort.is_raw
+            && first.stride == bytes
+            && first.extent > 0
+        {
+            (bytes, dimensions) = (bytes * first.extent, rest);
+        }
+        arrays::each_element(base, dimensions, &mut |address| {
+            statement.item(Item::new(type_word as i32, address, bytes))
         })
     });
 }

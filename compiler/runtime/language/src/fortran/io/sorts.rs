@@ -7,33 +7,35 @@ use crate::fortran::abi::Specifier;
 use core::ffi::c_char;
 
 pub struct Sort {
+    /// Whether it moves bytes as they are in memory.
+    pub is_raw: bool,
     pub parse: Option<Parse>,
     pub item: Option<unsafe fn(&mut Transfer, Item) -> Outcome>,
     pub finish: unsafe fn(&mut Statement) -> Outcome,
 }
 
 macro_rules! sorts {
-    ($($name:ident: $parse:expr, $item:expr, $finish:expr;)*) => {$(
+    ($($name:ident: $is_raw:expr, $parse:expr, $item:expr, $finish:expr;)*) => {$(
         #[unsafe(no_mangle)]
         unsafe extern "C" fn $name(statement: i32, unit: i32, file: *const c_char, line: i32) {
-            static SORT: Sort = Sort { parse: $parse, item: $item, finish: $finish };
+            static SORT: Sort = Sort { is_raw: $is_raw, parse: $parse, item: $item, finish: $finish };
             begin(&SORT, statement, unit, file, line);
         }
     )*};
 }
 
 sorts! {
-    _fortran_io_begin_list_write: None, Some(list::write), end_record;
-    _fortran_io_begin_text_write: None, Some(list::write_text), end_record;
-    _fortran_io_begin_list_read: None, Some(list::read), end_record;
-    _fortran_io_begin_format_write: Some(format::parse_cached), Some(formatted::write), end_format;
-    _fortran_io_begin_format_read: Some(format::parse_cached), Some(formatted::read), end_format;
-    _fortran_io_begin_unformatted: None, Some(Transfer::unformatted), end_record;
-    _fortran_io_begin_namelist: None, None, transfer_namelist;
-    _fortran_io_begin_open: None, None, |statement| unsafe { control::open(&statement.request) };
-    _fortran_io_begin_close: None, None, |statement| unsafe { control::close(&statement.request) };
-    _fortran_io_begin_inquire: None, None, answer_inquiry;
-    _fortran_io_begin_position: None, None, |statement| unsafe { control::position(&statement.request) };
+    _fortran_io_begin_list_write: false, None, Some(list::write), end_record;
+    _fortran_io_begin_text_write: false, None, Some(list::write_text), end_record;
+    _fortran_io_begin_list_read: false, None, Some(list::read), end_record;
+    _fortran_io_begin_format_write: false, Some(format::parse_cached), Some(formatted::write), end_format;
+    _fortran_io_begin_format_read: false, Some(format::parse_cached), Some(formatted::read), end_format;
+    _fortran_io_begin_unformatted: true, None, Some(Transfer::unformatted), end_record;
+    _fortran_io_begin_namelist: false, None, None, transfer_namelist;
+    _fortran_io_begin_open: false, None, None, |statement| unsafe { control::open(&statement.request) };
+    _fortran_io_begin_close: false, None, None, |statement| unsafe { control::close(&statement.request) };
+    _fortran_io_begin_inquire: false, None, None, answer_inquiry;
+    _fortran_io_begin_position: false, None, None, |statement| unsafe { control::position(&statement.request) };
 }
 
 unsafe fn end_record(statement: &mut Statement) -> Outcome {

@@ -153,12 +153,12 @@ impl Transfer {
         let reverse = |bytes: &mut [u8]| bytes.chunks_mut(item.kind.max(1)).for_each(<[u8]>::reverse);
         let mut copy = item.memory().to_vec();
         reverse(&mut copy);
-        self.native_item(Item { address: copy.as_mut_ptr(), ..item })?;
+        let outcome = self.native_item(Item { address: copy.as_mut_ptr(), ..item });
         if self.is_reading {
             reverse(&mut copy);
             item.memory().copy_from_slice(&copy);
         }
-        Ok(())
+        outcome
     }
 
     unsafe fn native_item(&mut self, item: Item) -> Outcome {
@@ -174,12 +174,14 @@ impl Transfer {
             false if !self.has_records() => unit.write_all(memory),
             false => unit.put(memory),
             true => {
-                let Some(bytes) = unit.record.bytes.get(unit.record.column..unit.record.column + memory.len()) else {
-                    return error(code::SHORT_RECORD, "I/O past end of record on unformatted file");
-                };
-                memory.copy_from_slice(bytes);
-                unit.record.column += memory.len();
-                Ok(())
+                let rest = unit.record.bytes.get(unit.record.column..).unwrap_or_default();
+                let length = rest.len().min(memory.len());
+                memory[..length].copy_from_slice(&rest[..length]);
+                unit.record.column += length;
+                if length == memory.len() {
+                    return Ok(());
+                }
+                error(code::SHORT_RECORD, "I/O past end of record on unformatted file")
             }
         }
     }
