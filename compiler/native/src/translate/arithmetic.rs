@@ -179,7 +179,17 @@ impl Translator<'_> {
             let condition = int_condition(IntPredicate::of(self.body, op));
             return self.at.ins().icmp(if is_negated { condition.complement() } else { condition }, lhs, rhs);
         }
+        let ty = self.machine_type_of(lhs);
+        let is_nan_test = lhs == rhs && !ty.is_vector();
+        // Cranelift would merge a load into `cmpps` or `cmppd`, which fault if it is not aligned. A cast keeps them apart.
+        let [lhs, rhs] = [lhs, rhs].map(|value| {
+            let bytes = self.bitcast(value, if ty.is_vector() { types::I8X16 } else { ty });
+            self.bitcast(bytes, ty)
+        });
         let condition = match FloatPredicate::of(self.body, op) {
+            // On x86-64 these test one flag, and the others two.
+            FloatPredicate::Oeq if is_nan_test => FloatCC::Ordered,
+            FloatPredicate::Une if is_nan_test => FloatCC::Unordered,
             FloatPredicate::Oeq => FloatCC::Equal,
             FloatPredicate::Une => FloatCC::NotEqual,
             FloatPredicate::Ogt => FloatCC::GreaterThan,
