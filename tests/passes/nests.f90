@@ -28,3 +28,15 @@ subroutine backwards(n, x, y)
     x(i) = x(i - 1) + y(i)
   end do
 end
+
+subroutine unrolled(n, a, x, y)
+  real(8) :: a, x(*), y(*)
+  do i = 1, n, 2
+    y(i) = y(i) + a*x(i)
+    y(i + 1) = y(i + 1) + a*x(i + 1)
+  end do
+  do i = 1, n, 2
+    y(i + 1) = y(i) + a*x(i)
+    y(i + 2) = y(i + 1) + a*x(i + 1)
+  end do
+end

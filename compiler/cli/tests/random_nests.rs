@@ -22,7 +22,8 @@ const DUMMIES: [&str; 4] = [
 /// A loop whose `counter` stays from 2 to 22.
 fn head(counter: &'static str, outer: &'static str) -> impl Strategy<Value = String> {
     let ranges = ["2, n", "2, n", "2, n", "2, m", "2, m", "n, 2, -1", "2, m, 2", "3, 20", "2, OUTER", "OUTER, n"];
-    select([&ranges[..], &["3, 5", "9, 2, -2"]].concat()).prop_map(move |range| format!("do {counter} = {}\n", range.replace("OUTER", outer)))
+    select([&ranges[..], &["3, 5", "9, 2, -2"]].concat())
+        .prop_map(move |range| format!("do {counter} = {}\n", range.replace("OUTER", outer)))
 }
 
 fn element(counters: &'static [&'static str]) -> impl Strategy<Value = String> {
@@ -74,6 +75,20 @@ fn body() -> impl Strategy<Value = String> {
     })
 }
 
+/// The same assignment to neighbouring rows, in some order, as in a loop that was unrolled by hand.
+fn unrolled() -> impl Strategy<Value = String> {
+    let place = || {
+        let rows = select(vec!["i + #", "i + #", "i + #", "i + # - 1", "i + 1 + #", "# + 2", "i"]);
+        (select(vec!["a", "b", "c"]), rows).prop_map(|(array, row)| format!("{array}({row}, j)"))
+    };
+    let orders = select(vec!["01", "10", "012", "0123", "0123", "2031", "0110"]);
+    (place(), [place(), place()], orders, 0..3).prop_map(|(target, [x, y], order, shape)| {
+        let value = [format!("({x} + {y})/2"), format!("abs({x} - {y}/2 - factor*#)"), x][shape as usize].clone();
+        let lines = order.chars().map(|lane| format!("{target} = {value}\n").replace('#', &lane.to_string()));
+        format!("do j = 2, m\ndo i = 2, n - 2, {}\n{}end do\nend do\n", order.len(), lines.collect::<String>())
+    })
+}
+
 fn statement() -> impl Strategy<Value = String> {
     let nest = (head("j", "m + 1"), head("i", "j"), prop::collection::vec(body(), 1..3))
         .prop_map(|(outer, inner, body)| format!("{outer}{inner}{}end do\nend do\n", body.concat()));
@@ -82,7 +97,7 @@ fn statement() -> impl Strategy<Value = String> {
         1 => format!("total = total + count(maxval({value}, mask={target} > 9, dim=1) > 20)\n"),
         _ => format!("{target} = {value}\n"),
     });
-    prop_oneof![4 => nest, 1 => whole]
+    prop_oneof![4 => nest, 1 => whole, 1 => unrolled()]
 }
 
 fn program(kernels: &[(&str, &str, String)]) -> String {

@@ -47,6 +47,7 @@ passes! {
     HOLD_PLACES "promote-updates" Work::Function(loops::vectorize::hold_places), "Keeps a place that a loop updates in a register, behind a test of overlap.";
     VECTORIZE "vectorize" Work::Function(loops::vectorize::innermost), "Runs innermost loops on 128-bit vectors.";
     FORWARD_STORES "forward-stores" Work::Function(loops::forward::run), "Passes what one trip of a loop stores to the next in a register.";
+    PACK_LANES "vectorize-within-trips" Work::Function(loops::pack::run), "Does alike work on neighbouring places, in one trip of a loop, on vectors.";
     REDUCE_STRENGTH "reduce-strength" Work::Function(loops::reduce::run), "Steps addresses in loops by adding, not multiplying.";
 }
 
@@ -85,11 +86,12 @@ pub fn optimize(level: Level, insert_checks: bool) -> Vec<Pass> {
 }
 
 /// What follows at `-O2`, on to `optimized`. Kernels are found before these, and outlined after.
-pub const LOOPS: [Pass; 10] = [
+pub const LOOPS: [Pass; 11] = [
     JAM_LOOPS,
     HOLD_PLACES,
     VECTORIZE,
     FORWARD_STORES,
+    PACK_LANES,
     FORGET_GLOBALS,
     CANONICALIZE,
     REDUCE_STRENGTH,

@@ -1,16 +1,15 @@
 //! Where a trip loads what the trip before stored, as in `x(i) = x(i - 1) + ...`, the loop carries that value instead.
 
 use super::nest::{Access, Nest};
-use super::{counted_loops, ops_in};
+use super::straight_loops;
 use crate::Env;
 use crate::analysis::alias::Aliases;
 use terrace_dialects::{Inspect, key, llvm, scf};
 use terrace_ir::*;
 
 pub fn run(env: &Env, b: &mut Builder) {
-    let is_straight =
-        |&op: &Op| b.flag(op, key::AT_LEAST_ONCE) && ops_in(b, op).into_iter().all(|inner| b.regions(inner).is_empty());
-    let loops: Vec<Op> = counted_loops(b).into_iter().filter(is_straight).collect();
+    let mut loops = straight_loops(b);
+    loops.retain(|&op| b.flag(op, key::AT_LEAST_ONCE));
     let Some(aliases) = (!loops.is_empty()).then(|| Aliases::new(b)) else { return };
     for op in loops {
         let Ok(nest) = Nest::new(b, &aliases, op) else { continue };
@@ -28,7 +27,11 @@ fn store_of_trip_before(b: &Builder, nest: &Nest, load: &Access) -> Option<Op> {
     let mut stores = nest.accesses.iter().filter(|other| other.is_store && other.place.may_share_object(&load.place));
     let store = stores.next().filter(|_| !load.is_store && stores.next().is_none())?;
     let (read, written) = (&load.address.as_ref()?.outer, &store.address.as_ref()?.outer);
-    let stride = written.stride.as_constant().filter(|stride| stride.unsigned_abs() >= load.place.size as u64)?;
+    let is_updated = nest.position(load.op) < nest.position(store.op);
+    let stride = written
+        .stride
+        .as_constant()
+        .filter(|&stride| stride.unsigned_abs() >= load.place.size as u64 || stride == 0 && is_updated)?;
     (written.distance_from(read) == Some(stride) && b.ty(b.result(load.op)) == b.ty(b.operand(store.op, 0)))
         .then_some(store.op)
 }

@@ -141,7 +141,14 @@ fn sink_to_users(b: &mut Builder, block: Block) {
     }
 }
 
-fn lane_position(b: &Builder, lane: i64) -> [(Symbol, Attr); 1] {
+pub fn splat(b: &mut Builder, scalar: Value, ty: Type) -> Value {
+    match b.constant(b.ctx, scalar) {
+        Some(number) => b.number(ty, b.ctx.attr(number)),
+        None => b.value(vector::BROADCAST, &[scalar], ty, &[]),
+    }
+}
+
+pub fn lane_position(b: &Builder, lane: i64) -> [(Symbol, Attr); 1] {
     [(key::STATIC_POSITION, b.ctx.ints_attr(Type::I64, &[lane]))]
 }
 
@@ -215,11 +222,7 @@ impl Lockstep<'_> {
     }
 
     fn splat(&self, b: &mut Builder, scalar: Value) -> Value {
-        let ty = self.type_as(b, scalar, Mode::Packed);
-        match b.constant(b.ctx, scalar) {
-            Some(number) => b.number(ty, b.ctx.attr(number)),
-            None => b.value(vector::BROADCAST, &[scalar], ty, &[]),
-        }
+        splat(b, scalar, self.type_as(b, scalar, Mode::Packed))
     }
 
     /// A vector of the scalars of one group's trips.

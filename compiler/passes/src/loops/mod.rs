@@ -10,6 +10,7 @@ pub mod kernels;
 pub mod lift;
 mod lockstep;
 mod nest;
+pub mod pack;
 mod plan;
 mod polynomial;
 pub mod reduce;
@@ -48,6 +49,12 @@ fn counted_loops(b: &Builder) -> Vec<Op> {
     }
     let is_understood = |op: Op| b.regions(op).is_empty() || b.opcode(op) == scf::IF || is_counted(b, op);
     b.all_ops().into_iter().filter(|&op| is_counted(b, op) && ops_in(b, op).into_iter().all(is_understood)).collect()
+}
+
+/// Those that hold no regions at all.
+fn straight_loops(b: &Builder) -> Vec<Op> {
+    let is_straight = |&op: &Op| ops_in(b, op).into_iter().all(|inner| b.regions(inner).is_empty());
+    counted_loops(b).into_iter().filter(is_straight).collect()
 }
 
 /// The ops inside `op` at any depth, in order.

@@ -73,6 +73,11 @@ impl Nest {
         self.ops.iter().map(|op| op.1).max().unwrap_or(0)
     }
 
+    /// How many accesses come before that of `op`.
+    pub fn position(&self, op: Op) -> usize {
+        self.accesses.iter().take_while(|access| access.op != op).count()
+    }
+
     pub fn access(&self, op: Op) -> Option<&Access> {
         self.accesses.iter().find(|access| access.op == op)
     }
