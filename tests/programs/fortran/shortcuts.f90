@@ -32,6 +32,17 @@ contains
     apply = f(n)
   end function
 
+  subroutine number(whole, fractions, words, waves)
+    integer :: whole(6)
+    real :: fractions(2)
+    character(3) :: words(2)
+    complex :: waves(2)
+    whole = whole + [10, 20, 30, 40, 50, 60]
+    fractions(2) = 0.5
+    words = words(2:1:-1)
+    waves(1) = (1, 2)
+  end subroutine
+
   pure logical function is_square(n)
     integer, intent(in) :: n
     is_square = nint(sqrt(real(n)))**2 == n
@@ -43,7 +54,8 @@ program shortcuts
   implicit none
   integer :: i, j, k, steps, status, grid(3, 4), back(4, 4)
   real :: turn(3, 3), point(3)
-  complex :: waves(2), heard(2)
+  complex :: waves(2) = 0, heard(2)
+  character(3) :: words(3) = ['one', 'two', 'six']
 
   ! Arguments that are passed as values, and those that must not be.
   steps = 0
@@ -79,6 +91,18 @@ program shortcuts
 
   ! A costly right operand.
   print '(*(l1))', [(i > 3 .and. is_square(i), i < 3 .or. exp(real(i)) > 500, 1 == i .or. any(grid == i), i = 0, 9)]
+
+  ! Powers of -1 and 2, and squares.
+  print '(*(i0, 1x))', [((-1)**i, 2**i, int(2_8**(i + 40)/2_8**38), nint((-1.0)**i*abs(i/2.0)**2.0*4), i = -3, 3)]
+
+  ! Searches that end early, late and never.
+  print '(*(l1))', [(any(grid == i), all(grid(:, 2:) /= i), any(grid(:i/3, :) > 7), all(grid(2, :i/3) == 7), i = -1, 11)]
+  print '(*(i0, 1x))', [(findloc(grid, i), findloc(grid, i, back=.true.), findloc(grid, i, mask=grid > 2), i = 1, 7, 2)]
+  print '(*(i0, 1x))', [(findloc([grid], i, 1), findloc(grid, i, 2), i = 1, 7, 2)]
+
+  ! Sections that are copied in and out, with elements of each size.
+  call number(grid(3:1:-2, 2:), point(::2), words(::2), waves(2:1:-1))
+  print '(12(i0, 1x), f4.1, 1x, 3a, 4f4.1)', grid, point(3), words, waves
 
   ! Unformatted arrays move in runs, in either byte order, and a short record fills what it can.
   waves = [(1, 2), (3, 4)]

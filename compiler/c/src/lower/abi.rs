@@ -201,7 +201,8 @@ pub fn packed_scalars(
         matches!(ty, Type::I8 | Type::I16 | Type::I32 | Type::F32)
             && std::mem::replace(&mut end, offset + size(ty)) <= offset
     });
-    (are_apart && end <= start + size(piece) && size(piece) <= 8 && (2..=4).contains(&fields.len())).then_some(fields)
+    let are_few = (1..=4).contains(&fields.len()) && size(fields[0].1) < size(piece);
+    (are_apart && are_few && end <= start + size(piece) && size(piece) <= 8).then_some(fields)
 }
 
 /// The distinct offsets and types of the scalars in a small object, in order. A bit-field counts as its bytes.

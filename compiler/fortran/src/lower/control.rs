@@ -270,6 +270,10 @@ impl<'a> Lowerer<'a> {
         if !is_structured(stmt) {
             return self.branching_loop(test, |this| this.statements(&stmt.bodies[0]));
         }
+        self.structured_while(test, |this| this.statements(&stmt.bodies[0]));
+    }
+
+    pub fn structured_while(&mut self, test: impl FnOnce(&mut Self) -> Value, body: impl FnOnce(&mut Self)) {
         let op = self.b.op(scf::WHILE, &[], &[], &[]);
         let regions = [self.b.new_region(), self.b.new_region()];
         self.b.set_regions(op, &regions);
@@ -277,7 +281,7 @@ impl<'a> Lowerer<'a> {
         let condition = test(self);
         self.b.op(scf::CONDITION, &[condition], &[], &[]);
         self.b.enter(regions[1], &[]);
-        self.statements(&stmt.bodies[0]);
+        body(self);
         self.b.leave(op, &[]);
     }
 

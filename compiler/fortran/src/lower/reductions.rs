@@ -1,4 +1,5 @@
-//! `SUM`, `MAXLOC` and their kin. Each goes through its array once, in array element order.
+//! `SUM`, `MAXLOC` and their kin. Each goes through its array once, in array element order, and a search
+//! stops at its answer.
 //!
 //! The accumulators are viewed with the array's own rank and a stride of zero in the reduced dimensions, so that
 //! one loop nest serves whole reductions and those along a dimension, constant or not.
@@ -10,6 +11,9 @@ use super::size::{ONE, Size, Sizes, ZERO};
 use crate::asr::{Base, Expr, Flags, Intrinsic, Op, Operator};
 use terrace_dialects::{Build, FloatPredicate, IntPredicate, arith};
 use terrace_ir::{Type, Value};
+
+/// A search of this few elements is quicker with no branch.
+const SHORT_SEARCH: i64 = 7;
 
 impl<'a> Lowerer<'a> {
     /// The dimension, counted from 0, that a `DIM` argument names among `rank`.
@@ -121,7 +125,13 @@ impl<'a> Lowerer<'a> {
             });
         };
         // Along the first dimension, the total stays in a register until its column is done.
-        if along == Some(ZERO) && !base.is_character() {
+        if matches!(intrinsic, Intrinsic::Any | Intrinsic::All) && result.dimensions.is_empty() {
+            let is_open = |this: &mut Self| {
+                let so_far = this.load(&result);
+                if intrinsic == Intrinsic::All { so_far } else { this.b.not(so_far) }
+            };
+            self.search(&array.extents, &[], &is_open, &|this, position| accumulate(this, &result, position));
+        } else if along == Some(ZERO) && !base.is_character() {
             self.for_each(&array.extents[1..], |this, outer| {
                 let (total, slot) = (this.scalar_temporary(base), this.at(&result, outer));
                 this.store(&total, Scalar::Memory(slot.clone()));
@@ -145,6 +155,35 @@ impl<'a> Lowerer<'a> {
             });
         }
         result
+    }
+
+    /// Like `for_each`, but may stop once `is_open` fails. `outer` is the position in the dimensions after `extents`.
+    fn search(
+        &mut self,
+        extents: &[Size],
+        outer: &[Size],
+        is_open: &dyn Fn(&mut Self) -> Value,
+        visit: &dyn Fn(&mut Self, &[Size]),
+    ) {
+        let size = extents.iter().try_fold(1i64, |size, extent| size.checked_mul(extent.known()?));
+        let Some((&last, inner)) = extents.split_last().filter(|_| size.is_none_or(|size| size > SHORT_SEARCH)) else {
+            return self.for_each(extents, |this, position| visit(this, &[position, outer].concat()));
+        };
+        let counter = self.scalar_temporary(self.program.size_type());
+        self.store_size(&counter, ZERO);
+        let goes_on = |this: &mut Self| {
+            let (is_open, no) = (is_open(this), this.b.bool(false));
+            this.guarded(is_open, no, |this| {
+                let at = this.load_size(&counter);
+                this.compare(IntPredicate::Slt, at, last)
+            })
+        };
+        self.structured_while(goes_on, |this| {
+            let at = this.load_size(&counter);
+            this.search(inner, &[&[at], outer].concat(), is_open, visit);
+            let next = this.add(at, ONE);
+            this.store_size(&counter, next);
+        });
     }
 
     /// `REDUCE`. Its last operand is a call of the operation.
@@ -225,7 +264,7 @@ impl<'a> Lowerer<'a> {
         };
         let zero = self.b.zero(machine_type(element.base));
         self.fill(&result, Scalar::Number(zero));
-        self.for_each(&array.extents, |this, position| {
+        let visit = |this: &mut Self, position: &[Size]| {
             this.masked(mask.as_ref(), position, |this| {
                 let next = this.get(&array, position);
                 let (next, best, found) = (this.loaded(next), this.at(&best, position), this.at(&found, position));
@@ -244,7 +283,17 @@ impl<'a> Lowerer<'a> {
                     }
                 });
             });
-        });
+        };
+        let has_one_answer = along.is_none() || array.extents.len() == 1;
+        if intrinsic == Intrinsic::Locate && has_one_answer && self.truth(back) == Some(false) {
+            let is_open = |this: &mut Self| {
+                let so_far = this.load(&Place::scalar(result.address, element));
+                this.b.cmpi(IntPredicate::Eq, so_far, zero)
+            };
+            self.search(&array.extents, &[], &is_open, &visit);
+        } else {
+            self.for_each(&array.extents, visit);
+        }
         result
     }
 

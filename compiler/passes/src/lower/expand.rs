@@ -159,6 +159,18 @@ fn power(b: &mut Builder, support: &mut Support, base: Value, exponent: Value) -
         }
         return product.expect("the exponent has a bit set");
     }
+    let is_common = [ty, b.ty(exponent)].iter().all(|ty| matches!(*ty, Type::I32 | Type::I64 | Type::F32 | Type::F64));
+    if is_common && (b.constant_float(ctx, base) == Some(-1.0) || b.constant_int(ctx, base) == Some(-1)) {
+        let odd = b.binary_imm(arith::ANDI, exponent, 1);
+        let step = b.binary_imm(arith::MULI, odd, -2);
+        let sign = b.binary_imm(arith::ADDI, step, 1);
+        return if is_float { b.cast(arith::SITOFP, sign, ty) } else { b.resize(arith::EXTSI, sign, ty) };
+    }
+    if let (true, Some(2), Some(bits)) = (is_common, b.constant_int(ctx, base), ctx.int_bits(ty)) {
+        let (fits, count) = (b.cmpi_imm(IntPredicate::Ult, exponent, bits), b.resize(arith::EXTUI, exponent, ty));
+        let (bit, count) = (b.cast(arith::EXTUI, fits, ty), b.binary_imm(arith::ANDI, count, bits - 1));
+        return b.binary(arith::SHLI, bit, count);
+    }
     let name = format!("power.{}.{}", type_text(ctx, ty), type_text(ctx, b.ty(exponent)));
     support.call_helper(b, &name, &[base, exponent], |b, params| {
         let (base, exponent) = (params[0], params[1]);

@@ -149,6 +149,7 @@ fn float(b: &mut Builder, op: Op) -> Option<Value> {
     let is_power_of_two = constant.to_bits() << 12 == 0 && (1e-30..1e30).contains(&constant.abs());
     match b.opcode(op) {
         arith::MULF | arith::DIVF | math::POWF if constant == 1.0 => Some(lhs),
+        math::POWF if constant == 2.0 => Some(b.binary(arith::MULF, lhs, lhs)),
         arith::SUBF if constant.to_bits() == 0 => Some(lhs),
         arith::DIVF if is_power_of_two => {
             let inverse = b.float(ty, 1.0 / constant);

@@ -88,7 +88,7 @@ fn halves(x: f64) -> (f64, f64) {
 }
 
 /// Adding this to a number rounds it to an integer, and leaves that in the low bits.
-const ROUNDER: f64 = (3u64 << 51) as f64;
+pub const ROUNDER: f64 = (3u64 << 51) as f64;
 
 /// For a safe `x`, gives `[steps, scale, correction]` with `x` near `steps * LN_2_STEP`, whose exponential is
 /// `scale * (1 + correction)`.
@@ -196,6 +196,10 @@ pub fn log10(x: f64) -> f64 {
 }
 
 pub fn pow(x: f64, y: f64) -> f64 {
+    // The optimiser writes a square as a product, and every level must give the same bits.
+    if y == 2.0 {
+        return x * x;
+    }
     let sign = if x > 0.0 { 1.0 } else { sign_of_power(y) };
     if is_positive_normal(x.abs()) && sign != 0.0 {
         // The logarithm needs about 68 bits, because its error is multiplied by up to 700.
@@ -241,13 +245,13 @@ pub fn log10f(x: f32) -> f32 {
 
 pub fn powf(x: f32, y: f32) -> f32 {
     match rough_log(x).map(|log| log * f64::from(y)) {
-        Some(exponent) if exponent.abs() < SAFE_EXPONENT => rough_exp(exponent) as f32,
+        Some(exponent) if exponent.abs() < SAFE_EXPONENT && y != 2.0 => rough_exp(exponent) as f32,
         _ => rarely(|| pow(x.into(), y.into()) as f32),
     }
 }
 
 #[cold]
 #[inline(never)]
-fn rarely<T>(compute: impl FnOnce() -> T) -> T {
+pub fn rarely<T>(compute: impl FnOnce() -> T) -> T {
     compute()
 }

@@ -4,7 +4,7 @@ use core::ffi::{c_char, c_int, c_long};
 
 mod functions {
     pub use crate::exponential::{exp, expf, log, log2, log2f, log10, log10f, logf, pow, powf};
-    pub use crate::trigonometry::{cos, sin, sincos};
+    pub use crate::trigonometry::{cos, cosf, sin, sincos, sinf};
     pub use libm::*;
 }
 

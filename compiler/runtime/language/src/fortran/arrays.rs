@@ -34,12 +34,29 @@ pub unsafe extern "C" fn _fortran_is_contiguous(descriptor: *const Descriptor) -
     (dimensions.iter().any(|dimension| dimension.extent == 0) || dimensions.iter().all(is_adjacent)).into()
 }
 
-/// Calls `copy` with each element and its place in the packed `data`.
-unsafe fn pair_up(descriptor: *const Descriptor, mut data: *mut u8, copy: impl Fn(*mut u8, *mut u8, usize)) {
-    let size = (*descriptor).element_bytes as usize;
-    let Ok(()) = each_element::<Infallible>((*descriptor).base, dimensions(descriptor), &mut |element| {
-        copy(element, data, size);
-        data = data.add(size);
+/// Copies between the elements and the packed `data`. `order` gives the target and the source, of an element and its
+/// place there.
+#[inline(always)]
+unsafe fn copy_packed(
+    descriptor: *const Descriptor,
+    mut data: *mut u8,
+    order: impl Fn(*mut u8, *mut u8) -> [*mut u8; 2],
+) {
+    let Some((first, others)) = dimensions(descriptor).split_first() else { return };
+    let Ok(()) = each_element::<Infallible>((*descriptor).base, others, &mut |column| {
+        let mut copy = |size: usize| {
+            for index in 0..first.extent {
+                let [to, from] = order(column.wrapping_offset(index * first.stride), data);
+                to.copy_from_nonoverlapping(from, size);
+                data = data.add(size);
+            }
+        };
+        // A constant size needs no call.
+        match (*descriptor).element_bytes {
+            4 => copy(4),
+            8 => copy(8),
+            size => copy(size as usize),
+        }
         Ok(())
     });
 }
@@ -50,7 +67,7 @@ unsafe extern "C" fn _fortran_copy_in(descriptor: *const Descriptor) -> *mut u8 
         return (*descriptor).base;
     }
     let data = _fortran_allocate(element_count(dimensions(descriptor)) * (*descriptor).element_bytes);
-    pair_up(descriptor, data, |element, packed, size| packed.copy_from_nonoverlapping(element, size));
+    copy_packed(descriptor, data, |element, packed| [packed, element]);
     data
 }
 
@@ -60,7 +77,7 @@ unsafe extern "C" fn _fortran_copy_out(descriptor: *const Descriptor, data: *mut
         return;
     }
     if write_back != 0 {
-        pair_up(descriptor, data, |element, packed, size| element.copy_from_nonoverlapping(packed, size));
+        copy_packed(descriptor, data, |element, packed| [element, packed]);
     }
     c::free(data);
 }

@@ -150,7 +150,7 @@ unsafe extern "C" fn clearerr(file: *mut File) {
     ((*file).at_end, (*file).failed) = (false, false);
 }
 
-#[inline]
+#[inline(always)]
 unsafe fn write(file: *mut File, bytes: &[u8]) -> bool {
     (*file).append(bytes) && (*file).finish_writing()
 }
