@@ -124,7 +124,6 @@ impl<'a> Lowerer<'a> {
                 this.store(total, combined);
             });
         };
-        // Along the first dimension, the total stays in a register until its column is done.
         if matches!(intrinsic, Intrinsic::Any | Intrinsic::All) && result.dimensions.is_empty() {
             let is_open = |this: &mut Self| {
                 let so_far = this.load(&result);
@@ -132,6 +131,7 @@ impl<'a> Lowerer<'a> {
             };
             self.search(&array.extents, &[], &is_open, &|this, position| accumulate(this, &result, position));
         } else if along == Some(ZERO) && !base.is_character() {
+            // Along the first dimension, the total stays in a register until its column is done.
             self.for_each(&array.extents[1..], |this, outer| {
                 let (total, slot) = (this.scalar_temporary(base), this.at(&result, outer));
                 this.store(&total, Scalar::Memory(slot.clone()));

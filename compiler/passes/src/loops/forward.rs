@@ -1,4 +1,5 @@
-//! Where a trip loads what the trip before stored, as in `x(i) = x(i - 1) + ...`, the loop carries that value instead.
+//! Where a trip loads what the trip before stored, as in `x(i) = x(i - 1) + ...` or `*sum += ...`, the loop carries that
+//! value instead.
 
 use super::nest::{Access, Nest};
 use super::straight_loops;

@@ -25,7 +25,7 @@ enum Pack {
     /// Of values from before the loop.
     Steady(Values),
     Same(Value),
-    /// These are like the op of the first lane.
+    /// This and the next hold the op of the first lane.
     Load(Op),
     Apply(Op, Vec<Pack>),
 }

@@ -31,7 +31,7 @@ pub fn run(env: &Env, b: &mut Builder) {
                 && let Some(ops) = size(b, found).map(|size| size * trips)
                 && ops <= MAX_OPS.min(MAX_GROWTH - growth)
             {
-                env.remarks.vectors(b.body.span(candidate.end), Ok(format!("unrolled: all {trips} trips")));
+                env.remarks.vectors(b.body.span(candidate.end), Ok("unrolled in full".to_owned()));
                 unroll(b, found, &candidate, trips);
                 growth += ops;
             }
