@@ -12,6 +12,9 @@ pub(crate) fn compile(session: &mut Session, mut module: LlvmModule) -> Step<Pro
     if session.options.level == Level::O0 {
         module.split_huge_functions(ctx);
         session.done("outline")?;
+    } else {
+        module.fence_loops(ctx);
+        session.done("fence-loops")?;
     }
     let options = terrace_native::Options {
         optimize: session.options.level != Level::O0,

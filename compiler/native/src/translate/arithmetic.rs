@@ -4,7 +4,7 @@ use super::{Lowered, Translator};
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::{self as clif, Endianness, InstBuilder, MemFlagsData, Opcode as Clif, types};
 use terrace_dialects::{FloatPredicate, IntPredicate, llvm};
-use terrace_ir::{Block, EntityRef, Op, Opcode, Traits, Type, Value};
+use terrace_ir::{Block, EntityRef, Op, Opcode, Traits, Type, Value, Values};
 use terrace_passes::machine::wide_helper;
 
 /// The ops that are one Cranelift instruction with the same operands.
@@ -84,10 +84,7 @@ impl Translator<'_> {
         let operand = *body.operands(op).first()?;
         Some(match opcode {
             llvm::ICMP | llvm::FCMP => self.compare(op, false),
-            llvm::SELECT => {
-                let [condition, then, otherwise] = self.inputs(op);
-                self.at.ins().select(condition, then, otherwise)
-            }
+            llvm::SELECT => self.select(op),
             llvm::TRUNC | llvm::ZEXT | llvm::PTRTOINT | llvm::INTTOPTR => {
                 let value = self.value(operand);
                 self.narrow_to(value, result)
@@ -173,6 +170,25 @@ impl Translator<'_> {
         if is_negated { self.at.ins().icmp_imm_u(IntCC::Equal, value, 0) } else { value }
     }
 
+    /// A choice of floats by either of two comparisons is two choices. For `MAX` and `MIN`, one is then a single
+    /// instruction, and the other a test for NaN that is always predicted.
+    fn select(&mut self, op: Op) -> clif::Value {
+        let (body, [condition, then, otherwise]) = (self.body, self.body.inputs(op));
+        let (then, otherwise) = (self.value(then), self.value(otherwise));
+        let is_split = |either: &Op| {
+            self.machine_type_of(then).is_float()
+                && body.operands(*either).iter().all(|&side| body.defined_by(side, llvm::FCMP).is_some())
+        };
+        let either = body.defined_by(condition, llvm::OR).filter(is_split);
+        let mut conditions = either.map_or(Values::from_elem(condition, 1), |either| body.operands(either).into());
+        let is_nan_test = |test: Op| body.operand(test, 0) == body.operand(test, 1);
+        conditions.sort_by_key(|&condition| body.defined_by(condition, llvm::FCMP).is_some_and(is_nan_test));
+        conditions.into_iter().fold(otherwise, |otherwise, condition| {
+            let condition = self.value(condition);
+            self.at.ins().select(condition, then, otherwise)
+        })
+    }
+
     pub(super) fn compare(&mut self, op: Op, is_negated: bool) -> clif::Value {
         let [lhs, rhs] = self.inputs(op);
         if self.body.opcode(op) == llvm::ICMP {
@@ -182,7 +198,7 @@ impl Translator<'_> {
         let ty = self.machine_type_of(lhs);
         let is_nan_test = lhs == rhs && !ty.is_vector();
         // Cranelift would merge a load into `cmpps` or `cmppd`, which fault if it is not aligned. A cast keeps them apart.
-        let [lhs, rhs] = [lhs, rhs].map(|value| {
+        let [mut lhs, mut rhs] = [lhs, rhs].map(|value| {
             let bytes = self.bitcast(value, if ty.is_vector() { types::I8X16 } else { ty });
             self.bitcast(bytes, ty)
         });
@@ -192,7 +208,11 @@ impl Translator<'_> {
             FloatPredicate::Une if is_nan_test => FloatCC::Unordered,
             FloatPredicate::Oeq => FloatCC::Equal,
             FloatPredicate::Une => FloatCC::NotEqual,
-            FloatPredicate::Ogt => FloatCC::GreaterThan,
+            // Cranelift knows a maximum only in this form.
+            FloatPredicate::Ogt => {
+                std::mem::swap(&mut lhs, &mut rhs);
+                FloatCC::LessThan
+            }
             FloatPredicate::Oge => FloatCC::GreaterThanOrEqual,
             FloatPredicate::Olt => FloatCC::LessThan,
             FloatPredicate::Ole => FloatCC::LessThanOrEqual,

@@ -82,6 +82,11 @@ impl LlvmModule {
         crate::machine::split_huge_functions(ctx, &mut self.0);
     }
 
+    /// Parts the floats that loops carry from those that live across calls, for a register allocator's sake.
+    pub fn fence_loops(&mut self, ctx: &Context) {
+        crate::defined_functions(&mut self.0).for_each(|body| Builder::edit(ctx, body, crate::machine::fence_loops));
+    }
+
     /// Moves long-running loops to where a Wasm engine can swap in optimised code for them.
     pub fn make_loops_resumable(&mut self, ctx: &Context) {
         crate::machine::make_loops_resumable(ctx, &mut self.0);

@@ -7,12 +7,14 @@
 //! - `i1` is only compared for equality, combined bitwise, selected and converted;
 //! - there is no minimum, maximum or absolute value of `i128`.
 
+mod fences;
 mod outline;
 mod resumable;
 mod split;
 mod switch;
 mod transfer;
 
+pub(crate) use fences::fence_loops;
 pub(crate) use resumable::make_loops_resumable;
 pub(crate) use split::split_huge_functions;
 
