@@ -2,9 +2,13 @@
 //! division by a constant, after Granlund and Montgomery's "Division by Invariant Integers using Multiplication".
 
 use super::Translator;
+use cranelift_codegen::cursor::Cursor;
 use cranelift_codegen::ir::{self as clif, InstBuilder, types};
 use terrace_dialects::{Inspect, llvm};
 use terrace_ir::{Op, Type, Value};
+
+/// Its block, its operands, and whether it is signed.
+pub type Division = (Option<clif::Block>, clif::Value, u128, bool);
 
 impl Translator<'_> {
     /// The result of `op`, if it is one of those.
@@ -31,10 +35,13 @@ impl Translator<'_> {
             _ => return None,
         };
         let divisor = if is_signed { constant.unsigned_abs() } else { unsigned };
-        let quotient = match is_signed {
-            true => self.signed_quotient(operand, divisor, bits),
-            false => self.unsigned_quotient(operand, divisor, bits),
+        let division = (self.at.current_block(), operand, divisor, is_signed);
+        let quotient = match self.quotients.get(&division) {
+            Some(&known) => known,
+            None if is_signed => self.signed_quotient(operand, divisor, bits),
+            None => self.unsigned_quotient(operand, divisor, bits),
         };
+        self.quotients.insert(division, quotient);
         Some(match opcode {
             llvm::SDIV if constant < 0 => self.at.ins().ineg(quotient),
             llvm::SDIV | llvm::UDIV => quotient,

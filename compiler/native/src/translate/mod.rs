@@ -108,6 +108,8 @@ struct Translator<'a> {
     preheaders: SecondaryMap<Block, Option<Block>>,
     preheader: Option<clif::Block>,
     hoisted: FxHashMap<(clif::Block, Steady), clif::Value>,
+    /// A remainder and a quotient share their work.
+    quotients: FxHashMap<idioms::Division, clif::Value>,
     /// In the order of Cranelift's references to user names.
     callees: Vec<Callee>,
     names: FxHashMap<Callee, clif::ExternalName>,
@@ -146,6 +148,7 @@ pub fn function(
         },
         preheader: None,
         hoisted: FxHashMap::default(),
+        quotients: FxHashMap::default(),
         callees: Vec::new(),
         names: FxHashMap::default(),
         functions: FxHashMap::default(),
