@@ -3,6 +3,7 @@
 mod arguments;
 mod files;
 mod host;
+mod memory;
 
 use arguments::{Arguments, Command, Opt, Program, Settings};
 use files::{print_bytes, protect, read_input, write_file};
@@ -12,11 +13,6 @@ use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use terrace_driver::{Compilation, Goal, Input, Language, Product, STACK_BYTES, Style, Target, host_target};
-
-/// It asks for huge pages, and a compile is mostly small allocations and first touches of memory.
-#[cfg(not(target_family = "wasm"))]
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Why a command failed: a message, or none if diagnostics have said it.
 struct Failure(Option<String>);
@@ -95,7 +91,9 @@ fn read_inputs(program: &Program) -> Result<Vec<Input>, Failure> {
 
 fn compile(program: &Program, goal: Goal) -> Result<Product, Failure> {
     let (inputs, machine) = (read_inputs(program)?, Machine::new(program.settings.time_passes));
-    report(terrace_driver::compile(&inputs, &program.settings.options(), goal, &machine), &program.settings, &machine)
+    let (bytes, options) = (inputs.iter().map(|input| input.text.len()).sum(), program.settings.options());
+    let compilation = memory::with_fitting_pages(bytes, || terrace_driver::compile(&inputs, &options, goal, &machine));
+    report(compilation, &program.settings, &machine)
 }
 
 fn opt(opt: &Opt) -> Result<Product, Failure> {
