@@ -13,8 +13,8 @@ const TARGETS: [(&str, &str); 3] = [
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
-    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. Every outer profile shares one nested build.
-    let nested = out.ancestors().nth(4).unwrap_or(&out).join("runtime");
+    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/HASH/out. Every outer profile shares one nested build.
+    let nested = out.ancestors().nth(5).unwrap_or(&out).join("runtime");
     require_targets();
     println!("cargo::rerun-if-changed=libc");
     println!("cargo::rerun-if-changed=language");
@@ -91,5 +91,5 @@ fn run(command: &mut Command) -> String {
         eprintln!("{}", String::from_utf8_lossy(&output.stderr));
         exit(1);
     }
-    String::from_utf8_lossy(&output.stdout).into_owned()
+    String::from_utf8_lossy_owned(output.stdout)
 }

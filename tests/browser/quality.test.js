@@ -48,8 +48,7 @@ test("the keyboard reaches every control, and no editor traps it", async (t) => 
 });
 
 test("the editor works while the compiler loads, which shows progress", async (t) => {
-  let release;
-  const gate = new Promise((resolve) => (release = resolve));
+  const { promise: gate, resolve: release } = Promise.withResolvers();
   host.serve = (file) => (file === "compiler/c.wasm" ? gate : undefined);
   const site = await open(t, { lang: "c" });
   await site.type("int early;");

@@ -6,7 +6,7 @@ use crate::tools::{Outcome, command, install_crate, install_system_packages, is_
 use std::process::Command;
 use std::{env, fs};
 
-const TRUNK_VERSION: &str = "0.21.14";
+const TRUNK_VERSION: &str = "0.22.1";
 const BROWSERS: [&str; 3] = ["chromium", "chromium-browser", "google-chrome"];
 
 /// Builds the site, serves it, and builds it again after each change. `arguments` go to `trunk serve`.

@@ -201,7 +201,7 @@ impl Lowering<'_> {
     /// `access` is `load`, `store` or `free`.
     fn address(&mut self, b: &mut Builder, access: &str, pointer: Value, results: &[Type]) -> Values {
         if !self.checks {
-            return Values::from_elem(pointer, 1);
+            return Values::from([pointer]);
         }
         let arguments = [b.extract_value(pointer, 0), b.extract_value(pointer, 1), self.place(b)];
         self.runtime(b, access, &arguments, results)

@@ -66,7 +66,7 @@ impl Unit {
     /// The value of `expr`, if computing it needs no running program and has no effect.
     pub fn constant(&self, expr: ExprId) -> Option<Constant> {
         // Chains like `a + b + c + ...` lean left, and can be longer than the stack is deep.
-        let (mut chain, mut leftmost) = (SmallVec::<[_; 8]>::new(), expr);
+        let (mut chain, mut leftmost) = (SmallVec::<_, 8>::new(), expr);
         while let ExprKind::Binary(op, left, right) = self.exprs[leftmost].kind {
             chain.push((op, right, self.type_of(leftmost), self.type_of(left)));
             leftmost = left;

@@ -42,7 +42,7 @@ fn integer(text: &str, radix: u32, long_bits: u32) -> Result<Option<Number>, Str
         _ => return Ok(None),
     };
     let value = u64::from_str_radix(digits, radix).map_err(|_| "this integer is too large for any integer type")?;
-    let bits = 64 - value.leading_zeros();
+    let bits = value.bit_width();
     let ranks = [(32, Type::INT), (long_bits, Type::LONG), (64, Type::LONG_LONG)];
     let ty = ranks[longs..].iter().find_map(|&(width, signed)| match () {
         _ if !unsigned && bits < width => Some(signed),
@@ -76,7 +76,7 @@ fn hexadecimal_float(text: &str, single: bool) -> Option<f64> {
         }
     }
     let (precision, least_exponent) = if single { (24, -149) } else { (53, -1074) };
-    let excess = (i64::from(128 - mantissa.leading_zeros()) - precision).max(least_exponent - exponent).clamp(0, 120);
+    let excess = (i64::from(mantissa.bit_width()) - precision).max(least_exponent - exponent).clamp(0, 120);
     let (kept, twice_dropped) = (mantissa >> excess, (mantissa & ((1 << excess) - 1)) * 2);
     let round_up = twice_dropped + (kept & 1) > 1 << excess;
     let exponent = (exponent + excess).clamp(-2000, 2000);

@@ -22,7 +22,7 @@ pub fn read_input(path: &Path, language: Option<Language>) -> Result<Input, Fail
         .ok_or_else(|| format!("cannot tell the language of {name} from its extension: name it with -x"))?;
     let text = match language {
         Language::Wasm => bytes.into_iter().map(char::from).collect(),
-        _ => String::from_utf8_lossy(&bytes).into_owned(),
+        _ => String::from_utf8_lossy_owned(bytes),
     };
     Ok(Input { name, text, language })
 }

@@ -9,7 +9,7 @@ use terrace_ir::*;
 pub struct PointerOffset {
     pub constant: i64,
     /// An index is signed, and may be narrower or wider than a pointer.
-    pub scaled: SmallVec<[(Value, i64); 2]>,
+    pub scaled: SmallVec<(Value, i64), 2>,
 }
 
 pub trait Inspect {

@@ -98,10 +98,10 @@ fn wasm_layout(module: &[u8]) -> wasmparser::Result<Layout> {
         "data",
         "data count",
     ];
-    let part = |name: &str, range: std::ops::Range<usize>| Part {
+    let part = |name: &str, range: std::ops::Range<u64>| Part {
         name: name.to_owned(),
-        start: range.start as u64,
-        size: range.len() as u64,
+        start: range.start,
+        size: range.end - range.start,
     };
     let (mut layout, mut imported) = (Layout::default(), 0);
     for payload in wasmparser::Parser::new(0).parse_all(module) {
@@ -140,8 +140,8 @@ fn native_layout<'a>(file: &impl object::Object<'a>) -> Layout {
     let part = |name: &str, start: u64, size: u64| Part { name: name.to_owned(), start, size };
     let segments = file.segments().map(|segment| {
         let name = match segment.flags() {
-            SegmentFlags::Elf { p_flags } => {
-                ["---", "--x", "-w-", "-wx", "r--", "r-x", "rw-", "rwx"][p_flags as usize & 7]
+            SegmentFlags::Elf { p_flags, .. } => {
+                ["---", "--x", "-w-", "-wx", "r--", "r-x", "rw-", "rwx"][p_flags.0 as usize & 7]
             }
             _ => segment.name().ok().flatten().unwrap_or_default(),
         };

@@ -125,9 +125,7 @@ impl Real {
     /// The digits of the magnitude times `10^power`, rounded to a whole number: none if that is zero.
     pub fn scaled_digits(&self, power: i32, rounding: Rounding) -> Vec<u8> {
         let mut big = Big { limbs: Vec::with_capacity(16), inexact: false };
-        big.limbs.extend(
-            (0..(128 - self.mantissa.leading_zeros()).div_ceil(32)).map(|limb| (self.mantissa >> (32 * limb)) as u32),
-        );
+        big.limbs.extend((0..self.mantissa.bit_width().div_ceil(32)).map(|limb| (self.mantissa >> (32 * limb)) as u32));
         // Once the product is whole, a higher power only adds zeros.
         let zeros = (power + self.exponent.min(0)).max(0);
         big.scale(self.exponent + power - zeros + 1, power - zeros);

@@ -172,7 +172,7 @@ pub const fn many(name: &'static str, rule: Rule) -> Slot {
 
 pub const ANY: Rule = Rule::In(Class::ANY);
 
-pub(crate) type Ranges = SmallVec<[Range<usize>; 4]>;
+pub(crate) type Ranges = SmallVec<Range<usize>, 4>;
 
 fn ranges_of(sizes: impl Iterator<Item = usize>) -> Ranges {
     sizes.scan(0, |end, size| Some(std::mem::replace(end, *end + size)..*end)).collect()

@@ -202,7 +202,7 @@ impl<'a> Verifier<'a> {
             }
         }
         let (operands, results) = (body.types(body.own_operands(op)), body.types(body.results(op)));
-        let mut typed = smallvec::SmallVec::<[(&Slot, Type); 8]>::new();
+        let mut typed = smallvec::SmallVec::<(&Slot, Type), 8>::new();
         for (what, slots, types, ranges) in [
             ("operands", def.operands, &operands, ctx.operand_ranges(body, op)),
             ("results", def.results, &results, slot_ranges(def.results, results.len())),

@@ -11,7 +11,7 @@ use terrace_source::Diagnostic;
 pub type Lowered = Result<Option<Values>, Diagnostic>;
 
 pub fn gives(value: Value) -> Lowered {
-    Ok(Some(Values::from_elem(value, 1)))
+    Ok(Some(Values::from([value])))
 }
 
 pub fn erased() -> Lowered {

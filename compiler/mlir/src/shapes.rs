@@ -1,6 +1,7 @@
 //! Shorthands for building with indices, tensors, memrefs and loop nests. Arithmetic on constants is done at once.
 
 use crate::dialects::{linalg, memref, tensor};
+use std::iter::repeat_n;
 use terrace_dialects::{Build, Inspect, arith, builtin};
 use terrace_ir::*;
 
@@ -62,7 +63,7 @@ pub trait Shapes<'c>: Build<'c> {
 
     /// The strides of `extents` that are laid out row by row, where the last has the stride `unit`.
     fn row_major(&mut self, extents: &[Value], unit: Value) -> Values {
-        let mut strides = Values::from_elem(unit, extents.len());
+        let mut strides = Values::from_iter(repeat_n(unit, extents.len()));
         for dimension in (1..extents.len()).rev() {
             strides[dimension - 1] = self.times(strides[dimension], extents[dimension]);
         }

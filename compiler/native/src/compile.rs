@@ -7,7 +7,7 @@ use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{ExternalName, LibCall};
 use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
-use cranelift_codegen::{CodegenError, FinalizedRelocTarget};
+use cranelift_codegen::{CodegenError, RelocTarget};
 use rustc_hash::FxHashMap;
 use terrace_dialects::{Inspect, Linkage};
 use terrace_ir::print::Listing;
@@ -96,7 +96,6 @@ impl<'a> Compiler<'a> {
         Ok(Compiler {
             symbols: Symbols::new(ctx, module, options),
             isa,
-
             unit: Unit::default(),
             referents: FxHashMap::default(),
         })
@@ -207,8 +206,8 @@ impl<'a> Compiler<'a> {
         let mut code = buffer.data().to_vec();
         let relocations = buffer.relocs().iter().map(|relocation| {
             let callee = match relocation.target {
-                FinalizedRelocTarget::ExternalName(ExternalName::User(name)) => callees[name.index()],
-                FinalizedRelocTarget::ExternalName(ExternalName::LibCall(LibCall::Memcpy)) => Callee::Helper("memcpy"),
+                RelocTarget::ExternalName(ExternalName::User(name)) => callees[name.index()],
+                RelocTarget::ExternalName(ExternalName::LibCall(LibCall::Memcpy)) => Callee::Helper("memcpy"),
                 ref other => unreachable!("nothing that we emit refers to {other:?}"),
             };
             let kind = match relocation.kind {
@@ -230,9 +229,11 @@ impl<'a> Compiler<'a> {
             (relocation.offset, kind, callee, relocation.addend)
         });
         let relocations = relocations.collect();
-        let alignment = FUNCTION_ALIGNMENT.max(buffer.alignment.into());
-        let located = buffer.get_srclocs_sorted().iter().filter(|range| !range.loc.is_default());
-        let ranges = located.map(|range| (range.start..range.end, body.span(Op::new(range.loc.bits() as usize))));
+        let alignment = FUNCTION_ALIGNMENT.max(buffer.min_alignment.into());
+        let ranges = buffer.get_srclocs_sorted().iter().filter_map(|range| {
+            let place = range.loc.as_abs();
+            (!place.is_default()).then(|| (range.start..range.end, body.span(Op::new(place.bits() as usize))))
+        });
         Ok(Compiled { code, alignment, relocations, frame_size, ranges: ranges.collect() })
     }
 

@@ -111,7 +111,7 @@ fn refit(b: &mut Builder, op: Op, name: Symbol, function: Option<Type>) -> Outco
         (func::CONSTANT, Some(ty)) if b.ty(b.result(op)) == ty => return Ok(()),
         (llvm::ADDRESSOF | func::CONSTANT, Some(ty)) => {
             let (address, wanted) = (b.function_address(name, ty), b.ty(b.result(op)));
-            Values::from_elem(b.cast(builtin::CAST, address, wanted), 1)
+            Values::from([b.cast(builtin::CAST, address, wanted)])
         }
         (_, Some(ty)) => {
             b.resolve_operands(op);

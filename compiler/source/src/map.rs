@@ -96,7 +96,7 @@ impl SourceMap {
     }
 
     pub fn add(&mut self, name: &str, text: &str) -> Arc<SourceFile> {
-        let text = text.strip_prefix('\u{feff}').unwrap_or(text);
+        let text = text.trim_prefix('\u{feff}');
         let text = if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.to_owned() };
         // The gap leaves room for a span at the end of a file.
         let base = self.files.last().map_or(1, |last| last.base + last.text.len() as u32 + 2);

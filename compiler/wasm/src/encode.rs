@@ -5,7 +5,7 @@ use terrace_dialects::wasmstack::{self as op, Shape};
 use terrace_dialects::{Inspect, key};
 use terrace_ir::{Attr, AttrKind, Body, Context, Opcode, Symbol, Type};
 use terrace_source::{Diagnostic, Span};
-use wasm_encoder::{BlockType, Encode, Ieee32, Ieee64, InstructionSink, MemArg, ValType};
+use wasm_encoder::{BlockType, Encode, Ieee32, Ieee64, InstructionSink, MemArg, MemArgTarget, ValType};
 
 pub const STACK_POINTER_GLOBAL: u32 = 0;
 
@@ -163,7 +163,12 @@ fn instruction(ctx: &Context, opcode: Opcode, attrs: &[(Symbol, Attr)], code: &m
 
 fn access(sink: &mut InstructionSink, opcode: Opcode, shape: Shape, offset: u32) -> Option<()> {
     // The alignment is only a hint, so the natural one is right for every access.
-    let aligned = |bytes: u32| MemArg { offset: offset.into(), align: bytes.trailing_zeros(), memory_index: 0 };
+    let aligned = |bytes: u32| MemArg {
+        offset: offset.into(),
+        align: bytes.trailing_zeros(),
+        target: MemArgTarget::Memory(0),
+        ordering: None,
+    };
     match (opcode, shape.storage()) {
         (op::LOAD, Shape::I32) => sink.i32_load(aligned(4)),
         (op::LOAD, Shape::I64) => sink.i64_load(aligned(8)),

@@ -91,7 +91,7 @@ pub fn wat(ctx: &Context, module: &Module, runtime: [&[u8]; 2]) -> Result<Listin
     let mut text = String::new();
     let unprintable = |error| Diagnostic::error(Span::NONE, format!("invalid WebAssembly: {error}"));
     let lines = wasmprinter::Config::new().offsets_and_lines(&linked.bytes, &mut text).map_err(unprintable)?;
-    let lines = lines.map(|(offset, _)| offset.map_or(Span::NONE, |offset| linked.span_at(offset))).collect();
+    let lines = lines.map(|(offset, _)| offset.map_or(Span::NONE, |offset| linked.span_at(offset as usize))).collect();
     Ok(Listing { text, lines })
 }
 
@@ -122,9 +122,10 @@ fn link_checked(ctx: &Context, module: &Module, runtime: [&[u8]; 2], purpose: Pu
     let linked = link_flat(ctx, module, runtime, purpose)?;
     match wasmparser::validate(&linked.bytes) {
         Ok(_) => Ok(linked),
-        Err(error) => {
-            Err(Diagnostic::error(linked.span_at(error.offset()), format!("invalid WebAssembly: {}", error.message())))
-        }
+        Err(error) => Err(Diagnostic::error(
+            linked.span_at(error.offset() as usize),
+            format!("invalid WebAssembly: {}", error.message()),
+        )),
     }
 }
 

@@ -82,7 +82,7 @@ fn ratio(race: &Race, program: &Program) -> Outcome<f64> {
     measure(&ours(&program.arguments, race.ours), ".")?;
     let runner = absolute("tests/run-wasi.cjs")?.display().to_string();
     let launch = |file: &str| -> Steps {
-        let node = ["node", "--no-warnings", "--no-turbo-fast-api-calls", &runner, file];
+        let node = ["node", "--no-warnings", &runner, file];
         vec![if race.ours.contains(WASM) { node.map(String::from).into() } else { words(&format!("./{file}")) }]
     };
     let costs = medians([&launch("ours"), &launch("peer")], WORK)?;

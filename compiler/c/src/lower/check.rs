@@ -5,7 +5,6 @@
 
 use super::function::FunctionLowering;
 use crate::ast::{BinaryOp, Changes, ExprId, ExprKind, LocalId};
-use smallvec::smallvec;
 use terrace_dialects::{Build, Inspect, IntPredicate, cf, key};
 use terrace_ir::{Attr, Block, Type, Value, Values};
 use terrace_source::Span;
@@ -95,7 +94,7 @@ impl FunctionLowering<'_, '_> {
         });
         let (zero, line) = (self.b.zero(self.b.ty(value)), self.b.int(Type::I32, file.line(self.b.span.start)));
         let (sound, next) = (self.b.cmpi(IntPredicate::Ne, value, zero), self.b.new_block(&[]));
-        self.b.branch(cf::COND_BR, &[sound], &[(next, Values::new()), (failure, smallvec![line])]);
+        self.b.branch(cf::COND_BR, &[sound], &[(next, Values::new()), (failure, Values::from([line]))]);
         self.b.switch_to(next);
     }
 

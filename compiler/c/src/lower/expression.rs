@@ -127,7 +127,7 @@ impl FunctionLowering<'_, '_> {
 
     /// Chains like `a + b + c + ...` lean left, and can be longer than the stack is deep.
     fn binary_chain(&mut self, id: ExprId) -> Value {
-        let (mut chain, mut leftmost) = (SmallVec::<[_; 4]>::new(), id);
+        let (mut chain, mut leftmost) = (SmallVec::<_, 4>::new(), id);
         while let ExprKind::Binary(op, left, right) = self.unit.exprs[leftmost].kind
             && !matches!(op, BinaryOp::And | BinaryOp::Or)
         {
@@ -301,7 +301,7 @@ impl FunctionLowering<'_, '_> {
     /// Ends the current block by going to `then` if the condition holds, and to `otherwise` if not.
     pub fn branch(&mut self, mut condition: ExprId, mut then: Block, mut otherwise: Block) {
         // Each right operand of a chain of `&&` and `||`, with its block and its two targets.
-        let mut later = SmallVec::<[_; 4]>::new();
+        let mut later = SmallVec::<_, 4>::new();
         loop {
             match self.unit.exprs[condition].kind {
                 ExprKind::Not(operand) => (condition, then, otherwise) = (operand, otherwise, then),

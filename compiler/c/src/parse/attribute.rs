@@ -24,7 +24,7 @@ const REFUSED: &str = "export_name ext_vector_type ifunc ms_abi ms_struct naked 
     scalar_storage_order section transparent_union weakref";
 
 fn plain(name: &str) -> &str {
-    name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
+    name.strip_circumfix("__", "__").unwrap_or(name)
 }
 
 pub fn is_supported_attribute(name: &str) -> bool {

@@ -88,7 +88,7 @@ impl Parser<'_> {
                 return None;
             };
             if letter == '[' {
-                rest = rest.strip_prefix('^').unwrap_or(rest).get(1..)?.split_once(']')?.1;
+                rest = rest.trim_prefix('^').get(1..)?.split_once(']')?.1;
             }
             let stars = conversion.matches('*').count();
             let ty = if letter == 'p' { self.unit.types.pointer_to(ty) } else { ty };

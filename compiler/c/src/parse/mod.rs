@@ -144,10 +144,7 @@ impl Parser<'_> {
 
     fn eat(&mut self, kind: Kind) -> bool {
         let found = self.at(kind);
-        // Not `+= usize::from(found)`: rustc 1.95 drops a comparison that is both branched on and used as a number.
-        if found {
-            self.at += 1;
-        }
+        self.at += usize::from(found);
         found
     }
 

@@ -110,7 +110,7 @@ impl Parser<'_> {
 
     pub(super) fn string_as_text(&mut self) -> Parse<String> {
         let bytes: Vec<u8> = self.string_units()?.0.into_iter().map(|unit| unit as u8).collect();
-        Ok(String::from_utf8_lossy(&bytes).into_owned())
+        Ok(String::from_utf8_lossy_owned(bytes))
     }
 
     fn string(&mut self, units: &[u32], element: Type, span: Span) -> ExprId {

@@ -54,7 +54,7 @@ fn is_basic_word(kind: Kind) -> bool {
 }
 
 /// The type that words like `unsigned long` name, in any order.
-fn basic_type(words: &mut SmallVec<[Kind; 4]>) -> Option<Type> {
+fn basic_type(words: &mut SmallVec<Kind, 4>) -> Option<Type> {
     use Kind::*;
     let sign = words.iter().position(|word| matches!(word, Signed | Unsigned)).map(|at| words.remove(at));
     let ty = match words.as_slice() {

@@ -79,10 +79,7 @@ impl Scratch {
 /// The tool and arguments that run an executable for any target.
 pub fn launcher(target: &str, file: &str) -> (String, Vec<String>) {
     let (tool, before): (String, &[&str]) = match target.split_once('-').unwrap() {
-        // Node 20 can crash when a garbage collection starts inside a fast call of WASI.
-        (_, "wasi") => {
-            ("node".into(), &["--no-warnings", "--no-turbo-fast-api-calls", &project_file("tests/run-wasi.cjs")])
-        }
+        (_, "wasi") => ("node".into(), &["--no-warnings", &project_file("tests/run-wasi.cjs")]),
         (_, "macos") => ("python3".into(), &[&project_file("tests/macho/emulate.py")]),
         (std::env::consts::ARCH, _) => return (format!("./{file}"), Vec::new()),
         (cpu, _) => (format!("qemu-{cpu}"), &[]),

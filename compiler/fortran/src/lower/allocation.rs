@@ -6,6 +6,7 @@ use super::lifetime::Release;
 use super::place::{Element, Place, Scalar};
 use super::size::{ONE, Size, Sizes};
 use crate::asr::{Expr, Flags, Intrinsic, Op};
+use std::iter::repeat_n;
 use terrace_dialects::{Build, FloatPredicate, arith, key, llvm};
 use terrace_ir::{Type, Value};
 
@@ -152,8 +153,9 @@ impl<'a> Lowerer<'a> {
         }
         element.bytes = to.declared_bytes.unwrap_or(element.bytes);
         let extents = args[2].present().map_or(Sizes::new(), |shape| self.vector(shape, ty.rank));
-        let lowers =
-            args[3].present().map_or(Sizes::from_elem(ONE, extents.len()), |lower| self.vector(lower, ty.rank));
+        let lowers = args[3]
+            .present()
+            .map_or(Sizes::from_iter(repeat_n(ONE, extents.len())), |lower| self.vector(lower, ty.rank));
         let place: Place = self.contiguous(address, element, lowers.into_iter().zip(extents));
         self.point(&to, &place);
     }

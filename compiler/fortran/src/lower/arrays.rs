@@ -8,6 +8,7 @@ use super::size::{ONE, Size, Sizes, ZERO};
 use super::variables::Binding;
 use crate::abi;
 use crate::asr::{Base, Expr, Flags, Intrinsic, Op, Operator};
+use std::iter::repeat_n;
 use std::rc::Rc;
 use terrace_dialects::{Build, IntPredicate};
 use terrace_ir::Type;
@@ -185,7 +186,8 @@ impl<'a> Lowerer<'a> {
                 let has_elements = self.compare(IntPredicate::Sgt, count, ZERO);
                 Size::Computed(self.guarded(has_elements, none, |this| {
                     let was_measuring = std::mem::replace(&mut this.frame.is_measuring, true);
-                    let bytes = this.get_place(array, &Sizes::from_elem(ZERO, array.extents.len())).element.bytes;
+                    let bytes =
+                        this.get_place(array, &Sizes::from_iter(repeat_n(ZERO, array.extents.len()))).element.bytes;
                     this.frame.is_measuring = was_measuring;
                     this.value(bytes)
                 }))

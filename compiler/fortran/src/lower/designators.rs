@@ -107,7 +107,7 @@ impl<'a> Lowerer<'a> {
         match expr.op {
             Op::Element => {
                 let array = self.place(&expr.args[0]);
-                let subscripts: smallvec::SmallVec<[_; 3]> =
+                let subscripts: smallvec::SmallVec<_, 3> =
                     expr.args[1..].iter().map(|subscript| self.subscript(subscript)).collect();
                 self.section(array, &subscripts, expr)
             }

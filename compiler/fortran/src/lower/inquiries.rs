@@ -8,6 +8,7 @@ use super::statics::PARENT_SLOT;
 use super::variables::Binding;
 use crate::abi;
 use crate::asr::{Base, DESCRIPTOR_WORDS, Expr, Flags, Intrinsic, Op, Type};
+use std::iter::repeat_n;
 use terrace_dialects::{Build, IntPredicate, llvm, scf};
 use terrace_ir::{self as ir, Value};
 
@@ -39,7 +40,7 @@ impl<'a> Lowerer<'a> {
             };
         }
         let extents = self.array(array).extents;
-        Bounds::Ranked { lowers: Sizes::from_elem(ONE, extents.len()), extents }
+        Bounds::Ranked { lowers: Sizes::from_iter(repeat_n(ONE, extents.len())), extents }
     }
 
     fn rank_of(&mut self, bounds: &Bounds) -> Size {

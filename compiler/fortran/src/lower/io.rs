@@ -87,9 +87,9 @@ impl<'a> Lowerer<'a> {
             let bytes = self.value(bytes);
             self.runtime(&abi::IO_SET_TEXT, &[number, address, bytes]);
         }
-        for member in args[1..].chunks_exact(2) {
-            let Op::Text(name) = &member[0].op else { continue };
-            let place = self.place(&member[1]);
+        for [name, member] in args[1..].as_chunks().0 {
+            let Op::Text(name) = &name.op else { continue };
+            let place = self.place(member);
             self.namelist_item(&String::from_utf8_lossy(name), &place);
         }
     }

@@ -36,7 +36,7 @@ pub struct Place {
     /// Of the first element.
     pub address: Value,
     pub element: Element,
-    pub dimensions: SmallVec<[Dimension; 1]>,
+    pub dimensions: SmallVec<Dimension, 1>,
     pub is_contiguous: bool,
     /// Whether the same bytes may be reached with another type.
     pub is_overlaid: bool,

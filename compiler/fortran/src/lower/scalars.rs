@@ -49,7 +49,7 @@ impl<'a> Lowerer<'a> {
             Op::Call | Op::Runtime(_) | Op::Conditional | Op::Structure => self.rarer_scalar(expr),
             Op::Intrinsic(intrinsic) if !self.program.is_elemental(expr) => self.scalar_intrinsic(*intrinsic, expr),
             _ => {
-                let operands: smallvec::SmallVec<[_; 2]> = args
+                let operands: smallvec::SmallVec<_, 2> = args
                     .iter()
                     .enumerate()
                     .map(|(index, arg)| self.operand(expr, index).then(|| self.operand_value(expr, arg)))

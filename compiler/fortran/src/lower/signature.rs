@@ -6,11 +6,11 @@
 use super::place::{fits_registers, machine_type};
 use super::{Job, Lowerer};
 use crate::asr::{Base, Flags, Holding, Op, Owner, ProcId, Procedure, Program, Variable};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use terrace_dialects::{Build, arith, llvm};
 use terrace_ir::{Symbol, Type, Value, Values};
 
-pub type Types = SmallVec<[Type; 4]>;
+pub type Types = SmallVec<Type, 4>;
 
 #[derive(Clone, PartialEq)]
 pub enum Passing {
@@ -46,11 +46,11 @@ impl Program {
         let base = variable.ty.base;
         match base {
             _ if variable.ty.rank > 0 || variable.is_indirect() || base.is_quad() => None,
-            Base::Complex(_) => Some(smallvec![machine_type(base); 2]),
-            _ if fits_registers(base) => Some(smallvec![machine_type(base)]),
-            Base::Character(_) if procedure.is(Flags::BIND_C) => Some(smallvec![machine_type(base)]),
+            Base::Complex(_) => Some([machine_type(base); 2].into()),
+            _ if fits_registers(base) => Some([machine_type(base)].into()),
+            Base::Character(_) if procedure.is(Flags::BIND_C) => Some([machine_type(base)].into()),
             Base::Derived(id) if self[id].span.start == 0 && matches!(&*self[id].name, "c_ptr" | "c_funptr") => {
-                Some(smallvec![Type::PTR])
+                Some([Type::PTR].into())
             }
             _ => None,
         }
@@ -60,7 +60,7 @@ impl Program {
         let is_by_value = dummy.is(Flags::VALUE) && !dummy.is(Flags::OPTIONAL);
         match dummy.holding() {
             Holding::Procedure if procedure.is(Flags::BIND_C) && !dummy.is(Flags::POINTER) => {
-                Passing::Registers(smallvec![Type::PTR])
+                Passing::Registers([Type::PTR].into())
             }
             Holding::Procedure | Holding::Address | Holding::Descriptor => Passing::Cell,
             _ if dummy.has_open_shape() || dummy.ty.base.is_polymorphic() => Passing::Descriptor,

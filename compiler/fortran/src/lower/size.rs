@@ -2,6 +2,7 @@
 
 use super::Lowerer;
 use smallvec::SmallVec;
+use std::iter::repeat_n;
 use terrace_dialects::{Build, Inspect, IntPredicate, arith};
 use terrace_ir::{Opcode, Type, Value};
 
@@ -15,7 +16,7 @@ pub const ZERO: Size = Size::Known(0);
 pub const ONE: Size = Size::Known(1);
 
 /// One for each dimension.
-pub type Sizes = SmallVec<[Size; 3]>;
+pub type Sizes = SmallVec<Size, 3>;
 
 impl Size {
     pub fn known(self) -> Option<i64> {
@@ -243,7 +244,7 @@ impl<'a> Lowerer<'a> {
 
     /// Runs `body` at each position, counted from 0, with the first dimension innermost.
     pub fn for_each(&mut self, extents: &[Size], body: impl FnOnce(&mut Self, &[Size])) {
-        let (mut position, mut loops) = (Sizes::from_elem(ZERO, extents.len()), SmallVec::<[_; 3]>::new());
+        let (mut position, mut loops) = (Sizes::from_iter(repeat_n(ZERO, extents.len())), SmallVec::<_, 3>::new());
         for (dimension, &extent) in extents.iter().enumerate().rev().filter(|(_, extent)| **extent != ONE) {
             let [zero, end, one] = [ZERO, extent, ONE].map(|size| self.value(size));
             let op = self.b.begin_for(zero, end, one, &[]);

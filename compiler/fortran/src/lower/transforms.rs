@@ -269,7 +269,9 @@ impl<'a> Lowerer<'a> {
         let extents: Sizes =
             left.extents().into_iter().rev().skip(1).chain(right.extents().into_iter().skip(1)).collect();
         let single = Dimension { lower: ONE, extent: ONE, stride: ZERO };
-        left.dimensions.insert_many(0, (left.dimensions.len() == 1).then_some(single));
+        if left.dimensions.len() == 1 {
+            left.dimensions.insert(0, single);
+        }
         right.dimensions.extend((right.dimensions.len() == 1).then_some(single));
         let (rows, columns) = (left.dimensions[0].extent, right.dimensions[1].extent);
         let inner = self.conform(&[left.dimensions[1].extent], &[right.dimensions[0].extent])[0];

@@ -6,7 +6,7 @@ use super::types::Specific;
 use super::{Analyzer, Checked, Reported};
 use crate::asr::{Action, Base, Expr, Flags, Name, Op, Owner, ProcId, Stmt, Type, VarId};
 use crate::syntax::ast::{self, ExprKind, Ident};
-use smallvec::{SmallVec, smallvec};
+use smallvec::SmallVec;
 use std::rc::Rc;
 use terrace_source::{Diagnostic, Span};
 
@@ -36,14 +36,14 @@ enum RankRule {
 }
 
 /// For each dummy or parameter, the position of its actual argument.
-pub type Arrangement = SmallVec<[Option<usize>; 6]>;
+pub type Arrangement = SmallVec<Option<usize>, 6>;
 
 pub fn arrange<'n>(
     names: impl Iterator<Item = &'n str> + Clone,
     actuals: &[Actual],
     callee: &str,
 ) -> Result<Arrangement, Mismatch> {
-    let mut chosen: Arrangement = smallvec![None; names.clone().count()];
+    let mut chosen: Arrangement = names.clone().map(|_| None).collect();
     for (index, actual) in actuals.iter().enumerate() {
         let position = match &actual.keyword {
             Some(keyword) => (names.clone().position(|name| name == &*keyword.name))

@@ -23,7 +23,7 @@ pub struct EntityId(u32);
 entity_impl!(EntityId);
 
 /// Several generic interfaces, and a type, may share a name.
-pub type Entities = SmallVec<[EntityId; 2]>;
+pub type Entities = SmallVec<EntityId, 2>;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum ScopeKind {

@@ -208,7 +208,7 @@ impl<'a> Analyzer<'a> {
         {
             self.entities[entity].state = State::Resolved(Symbol::Procedure { id, interface: id });
         }
-        let host = Some(self.scope).filter(|_| self.owner() != Owner::Global);
+        let host = (self.owner() != Owner::Global).then_some(self.scope);
         let scope = self.scopes.push(Scope::new(kind, host, Owner::Procedure(id)));
         self.procedure_scopes.insert(id, scope);
         let entry_ids: Vec<ProcId> = entries(unit).map(|(name, _)| self.new_procedure(name, home, flags)).collect();

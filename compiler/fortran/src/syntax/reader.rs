@@ -117,7 +117,7 @@ impl Reader<'_> {
             let mut line = Cow::Borrowed(line);
             if let Some(preprocessor) = &mut self.preprocessor {
                 if line.starts_with('#') || !directive.is_empty() {
-                    directive.push_str(line.strip_suffix('\\').unwrap_or(&line));
+                    directive.push_str(line.trim_suffix('\\'));
                     match (!line.ends_with('\\')).then(|| preprocessor.directive(&std::mem::take(&mut directive)[1..]))
                     {
                         Some(Ok(Some(name))) => self.include(file, &name, span, depth),

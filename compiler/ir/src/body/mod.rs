@@ -24,7 +24,7 @@ macro_rules! entities {
 entities!(Op "op", Value "v", Block "block", Region "region");
 
 /// A short list of values, usually on the stack.
-pub type Values = SmallVec<[Value; 4]>;
+pub type Values = SmallVec<Value, 4>;
 
 #[derive(Clone, Default)]
 pub struct Module {
@@ -63,10 +63,10 @@ pub struct Edge {
 #[derive(Clone, Default)]
 pub struct OpState {
     pub operands: Values,
-    pub results: SmallVec<[Type; 2]>,
-    pub attrs: SmallVec<[(Symbol, Attr); 3]>,
+    pub results: SmallVec<Type, 2>,
+    pub attrs: SmallVec<(Symbol, Attr), 3>,
     pub edges: Vec<(Block, Values)>,
-    pub regions: SmallVec<[Region; 2]>,
+    pub regions: SmallVec<Region, 2>,
     /// While parsing: which op this is, and how many names stand before the `=`.
     pub opcode: Opcode,
     pub named_results: usize,
@@ -125,7 +125,7 @@ struct BlockData {
 
 #[derive(Clone, Default)]
 struct RegionData {
-    blocks: SmallVec<[Block; 4]>,
+    blocks: SmallVec<Block, 4>,
     owner: PackedOption<Op>,
 }
 
@@ -139,7 +139,7 @@ pub struct Body {
     operand_pool: Vec<Value>,
     attr_pool: Vec<(Symbol, Attr)>,
     edge_pool: Vec<Edge>,
-    region_lists: Vec<SmallVec<[Region; 2]>>,
+    region_lists: Vec<SmallVec<Region, 2>>,
     arg_pool: ListPool<Value>,
     has_forwarding: bool,
     /// Names to print for values, without the `%`.

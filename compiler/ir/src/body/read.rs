@@ -133,7 +133,7 @@ impl Body {
         self.values[value].ty
     }
 
-    pub fn types(&self, values: impl IntoIterator<Item = impl std::borrow::Borrow<Value>>) -> SmallVec<[Type; 4]> {
+    pub fn types(&self, values: impl IntoIterator<Item = impl std::borrow::Borrow<Value>>) -> SmallVec<Type, 4> {
         values.into_iter().map(|value| self.ty(*value.borrow())).collect()
     }
 

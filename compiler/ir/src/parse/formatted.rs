@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 #[derive(Default)]
 struct Progress<'a> {
     /// Each operand with its slot, and its type if that was written.
-    operands: SmallVec<[(usize, Use<'a>, Option<Type>); 4]>,
+    operands: SmallVec<(usize, Use<'a>, Option<Type>), 4>,
     variables: [Option<Type>; 2],
     has_result_types: bool,
 }

@@ -86,7 +86,7 @@ pub(super) fn token_at(text: &str, mut start: usize) -> Token<'_> {
 
 /// The bytes that a string token stands for, if it is closed and its escapes are valid.
 pub(super) fn unescape(token: &str) -> Option<Vec<u8>> {
-    let mut rest = token.as_bytes().strip_prefix(b"\"")?.strip_suffix(b"\"")?;
+    let mut rest = token.as_bytes().strip_circumfix(b"\"", b"\"")?;
     let mut bytes = Vec::with_capacity(rest.len());
     while !rest.is_empty() {
         let (byte, length) = match *rest {

@@ -177,7 +177,7 @@ impl<'a> Parser<'a> {
 
     /// Turns `#arith.overflow<nsw>` and its like into the small integers that ops hold, and drops defaults.
     fn normalize_attrs(&self, def: &OpDef, state: &mut OpState) {
-        state.attrs.retain(|(key, value)| {
+        state.attrs.retain_mut(|(key, value)| {
             let Some(form) = def.attr(*key).map(|attr| attr.form) else { return true };
             if let AttrKind::Dialect { params, .. } = self.ctx.attr_kind(*value) {
                 let words: Vec<&str> = params

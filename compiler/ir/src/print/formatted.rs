@@ -48,7 +48,7 @@ impl<'a> Printer<'a> {
                 Element::Dropped(_) => self,
                 Element::Dict { .. } if body.attrs(op).is_empty() => self,
                 Element::Dict { keyword } => {
-                    let mut named = SmallVec::<[Symbol; 8]>::new();
+                    let mut named = SmallVec::<Symbol, 8>::new();
                     self.named_attrs(def, whole, &mut named);
                     if keyword { self.trim().keyword_dict(op, &named) } else { self.trim().dict(op, &named) }
                 }
@@ -75,7 +75,7 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn named_attrs(&self, def: &OpDef, format: &'static str, named: &mut SmallVec<[Symbol; 8]>) {
+    fn named_attrs(&self, def: &OpDef, format: &'static str, named: &mut SmallVec<Symbol, 8>) {
         for element in elements(format) {
             match element {
                 Element::Attr(name) | Element::Mixed(_, name) => named.push(attr_def(self.ctx, def, name).key),

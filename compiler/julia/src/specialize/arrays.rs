@@ -134,7 +134,7 @@ fn extents(this: &mut Emitter, value: &Typed) -> Option<Values> {
                 (b.binary(arith::SUBI, stop, start), if has_step { step } else { b.int(ir::Type::I64, 1) });
             let reach = b.binary(arith::ADDI, distance, step);
             let count = if has_step { b.binary(arith::DIVSI, reach, step) } else { reach };
-            Some(Values::from_elem(b.binary_imm(arith::MAXSI, count, 0), 1))
+            Some(Values::from([b.binary_imm(arith::MAXSI, count, 0)]))
         }
         _ => None,
     }

@@ -216,7 +216,7 @@ impl<'p, 'c> Emitter<'p, 'c> {
         let mut tags = given
             .iter()
             .map(|member| ty.members().iter().position(|known| *known == member.ty).expect("it has them") as u32);
-        let mut parts = Values::from_elem(self.b.int(TAG, tags.next().expect("there is one")), 1);
+        let mut parts = Values::from([self.b.int(TAG, tags.next().expect("there is one"))]);
         for (old, new) in (1..).zip(tags) {
             let (is_it, new) = (self.b.cmpi_imm(IntPredicate::Eq, value.parts[0], old), self.b.int(TAG, new));
             parts[0] = self.b.select(is_it, new, parts[0]);

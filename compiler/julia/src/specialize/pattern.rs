@@ -61,7 +61,7 @@ impl Pattern {
     pub const ANY: Pattern = Pattern::Class(0);
 
     pub fn named(name: &str) -> Option<Pattern> {
-        let plain = name.strip_prefix("Abstract").unwrap_or(name);
+        let plain = name.trim_prefix("Abstract");
         let array = |rank| Pattern::Array {
             element: Box::new(Pattern::Variable("".into(), Box::new(Pattern::ANY))),
             rank,

@@ -179,7 +179,7 @@ impl Typed {
     }
 
     pub fn number(number: Number, value: ir::Value) -> Typed {
-        Typed { ty: Type::Number(number), parts: ir::Values::from_elem(value, 1) }
+        Typed { ty: Type::Number(number), parts: ir::Values::from([value]) }
     }
 
     pub fn compound(make: impl FnOnce(Rc<[Type]>) -> Type, members: &[Typed]) -> Typed {

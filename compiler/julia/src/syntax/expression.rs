@@ -21,7 +21,7 @@ pub enum Level {
 /// The level of an infix operator, and that of its right operand.
 fn levels(operator: &str) -> Option<(Level, Level)> {
     use Level::*;
-    Some(match operator.strip_prefix('.').unwrap_or(operator) {
+    Some(match operator.trim_prefix('.') {
         "?" | "->" => (Choice, Choice),
         "||" => (Or, Or),
         "&&" => (And, And),
@@ -44,7 +44,7 @@ pub fn is_operator(token: Token) -> bool {
 
 /// The one name of an operator that has several.
 pub fn function_name(operator: &str) -> &str {
-    match operator.strip_prefix('.').unwrap_or(operator) {
+    match operator.trim_prefix('.') {
         "≠" => "!=",
         "≤" => "<=",
         "≥" => ">=",

@@ -110,7 +110,7 @@ impl Code<'_, '_> {
             let (_, item) = self.module.items.get(referents.get(index).copied().flatten(), kind, self.b.span)?;
             args.push(self.b.address_of(self.module.symbol(item)));
         }
-        args.extend_from_slice(operands);
+        args.extend(operands);
         let name = self.b.ctx.def(opcode).name.replace("wasmssa.", "_terrace_wasm_");
         Ok(self.call_out(&name, &args, service.results))
     }

@@ -300,11 +300,11 @@ impl Bufferizer<'_> {
             }
             arith::CONSTANT => {
                 owns = false;
-                Values::from_elem(self.constant(b, op, ty), 1)
+                Values::from([self.constant(b, op, ty)])
             }
             tensor::EMPTY => {
                 let extents = b.mixed(ctx.shape(ty), operands);
-                Values::from_elem(b.blank(ty, &extents), 1)
+                Values::from([b.blank(ty, &extents)])
             }
             tensor::INSERT => {
                 b.store_at(operands[0], operands[1], &operands[2..]);
@@ -312,7 +312,7 @@ impl Bufferizer<'_> {
             }
             tensor::EXTRACT_SLICE => {
                 let part = subview(b, op, operands[0], ty);
-                Values::from_elem(b.copy_of(part), 1)
+                Values::from([b.copy_of(part)])
             }
             tensor::INSERT_SLICE => {
                 let like = b.ty(operands[0]);
@@ -320,16 +320,16 @@ impl Bufferizer<'_> {
                 b.op(memref::COPY, &[operands[0], part], &[], &[]);
                 operands[1..2].into()
             }
-            bufferization::TO_TENSOR => Values::from_elem(duplicate(b, operands[0]), 1),
+            bufferization::TO_TENSOR => Values::from([duplicate(b, operands[0])]),
             bufferization::TO_MEMREF => {
                 let buffer = uses.take(b, operands[0]);
                 let buffer = b.cast(memref::CAST, buffer, ty);
                 self.handed_over.push((b.result(op), b.block()));
-                Values::from_elem(buffer, 1)
+                Values::from([buffer])
             }
             bufferization::MATERIALIZE if result.is_some() => {
                 let buffer = uses.take(b, operands[0]);
-                Values::from_elem(b.cast(memref::CAST, buffer, ty), 1)
+                Values::from([b.cast(memref::CAST, buffer, ty)])
             }
             bufferization::MATERIALIZE => {
                 b.op(memref::COPY, &operands, &[], &[]);

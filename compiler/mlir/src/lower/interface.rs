@@ -213,7 +213,7 @@ impl<'c> Border<'c> {
 
 fn spread(b: &mut Builder, values: &[Value]) -> Values {
     let fields =
-        |&value: &Value| if b.ctx.is_memref(b.ty(value)) { fields_of(b, value) } else { Values::from_elem(value, 1) };
+        |&value: &Value| if b.ctx.is_memref(b.ty(value)) { fields_of(b, value) } else { Values::from([value]) };
     values.iter().flat_map(fields).collect()
 }
 

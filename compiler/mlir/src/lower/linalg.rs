@@ -161,7 +161,7 @@ fn affine_nest<'c>(
     let upper = match b.fixed(extent) {
         DYNAMIC => affine::Bound {
             map: AffineMap { dims: 0, symbols: 1, results: vec![AffineExpr::Symbol(0)] },
-            inputs: Values::from_elem(extent, 1),
+            inputs: Values::from([extent]),
         },
         fixed => affine::Bound::fixed(fixed),
     };

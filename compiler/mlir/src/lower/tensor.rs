@@ -134,9 +134,7 @@ fn pack(b: &mut Builder, op: Op) -> Value {
             }
         }
         let element = b.ctx.element(b.ty(source));
-        b.choose(inside, &[element], &mut |b| Values::from_elem(b.element_at(source, &plain), 1), &mut |_| {
-            padding.clone()
-        })[0]
+        b.choose(inside, &[element], &mut |b| Values::from([b.element_at(source, &plain)]), &mut |_| padding.clone())[0]
     })
 }
 

@@ -218,7 +218,7 @@ fn reshape(b: &mut Builder, source: Value, list: Value) -> Value {
             let address = entry_address(b, descriptor, index);
             b.store(entry, address);
         }
-        Values::from_elem(b.binary(arith::MULI, stride[0], extent), 1)
+        Values::from([b.binary(arith::MULI, stride[0], extent)])
     });
     join(b, rank, descriptor)
 }

@@ -118,9 +118,9 @@ fn fold(b: &mut Builder, op: Op) -> Lowered {
             source.filter(|&source| Some(b.ty(source)) == ty).map_or(Ok(None), gives)
         }
         tensor::EXTRACT if !known[1..].contains(&DYNAMIC) => {
-            Ok(known_element(b, operands[0], &known[1..]).map(|element| Values::from_elem(element, 1)))
+            Ok(known_element(b, operands[0], &known[1..]).map(|element| Values::from([element])))
         }
-        mg::ADD => Ok(add_constants(b, op).map(|sum| Values::from_elem(sum, 1))),
+        mg::ADD => Ok(add_constants(b, op).map(|sum| Values::from([sum]))),
         _ if opcode.dialect() == index::ID && is_known => crate::lower::scalars::lower(b, op),
         _ => Ok(None),
     }

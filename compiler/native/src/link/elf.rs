@@ -34,18 +34,18 @@ pub fn write(layout: &mut Layout, entry: Referent, cpu: Cpu) -> Result<(Vec<u8>,
     let section_headers = append_tables(&mut file, layout, &sections);
 
     let mut headers = Vec::new();
-    headers.bytes(&ELFMAG).bytes(&[ELFCLASS64, ELFDATA2LSB, EV_CURRENT]).align(16);
-    headers.u16s(&[ET_EXEC, machine]).u32s(&[EV_CURRENT.into()]);
+    headers.bytes(&ELFMAG).bytes(&[ELFCLASS64.0, ELFDATA2LSB.0, EV_CURRENT.0]).align(16);
+    headers.u16s(&[ET_EXEC.0, machine.0]).u32s(&[EV_CURRENT.0.into()]);
     headers.u64s(&[layout.address_of(entry), FILE_HEADER_SIZE.into(), section_headers]).u32s(&[0]);
     headers.u16s(&[FILE_HEADER_SIZE, PROGRAM_HEADER_SIZE, PROGRAM_HEADERS]);
     headers.u16s(&[SECTION_HEADER_SIZE, SECTION_HEADERS, SECTION_HEADERS - 1]);
-    let mut load = |flags, offset, address, file_size, memory_size| {
-        headers.u32s(&[PT_LOAD, flags]).u64s(&[offset, address, address, file_size, memory_size, page]);
+    let mut load = |flags: ProgramFlags, offset, address, file_size, memory_size| {
+        headers.u32s(&[PT_LOAD.0, flags.0]).u64s(&[offset, address, address, file_size, memory_size, page]);
     };
     load(PF_R, 0, BASE_ADDRESS, pointers.file_end(), pointers.file_end());
     load(PF_R | PF_X, text.file_offset, text.address, text.size, text.size);
     load(PF_R | PF_W, data.file_offset, data.address, data.size, zero.end() - data.address);
-    headers.u32s(&[PT_GNU_STACK, PF_R | PF_W]).u64s(&[0, 0, 0, 0, 0, 16]);
+    headers.u32s(&[PT_GNU_STACK.0, (PF_R | PF_W).0]).u64s(&[0, 0, 0, 0, 0, 16]);
     file[..headers.len()].copy_from_slice(&headers);
     Ok((file, text.bias()))
 }
@@ -63,25 +63,25 @@ fn append_tables(file: &mut Vec<u8>, layout: &Layout, sections: &[Placed]) -> u6
     file.bytes(&[0; SYMBOL_SIZE as usize]);
     for (number, placed) in (1..).zip(sections) {
         let (title, kind, flags, symbol_kind) = match placed.section {
-            Section::Text => (".text", SHT_PROGBITS, SHF_EXECINSTR, STT_FUNC),
-            Section::ReadOnly => (".rodata", SHT_PROGBITS, 0, STT_OBJECT),
-            Section::Pointers => (".data.rel.ro", SHT_PROGBITS, 0, STT_OBJECT),
-            Section::Data => (".data", SHT_PROGBITS, SHF_WRITE, STT_OBJECT),
-            Section::Zero => (".bss", SHT_NOBITS, SHF_WRITE, STT_OBJECT),
+            Section::Text => (".text", SHT_PROGBITS, SHF_ALLOC | SHF_EXECINSTR, STT_FUNC),
+            Section::ReadOnly => (".rodata", SHT_PROGBITS, SHF_ALLOC, STT_OBJECT),
+            Section::Pointers => (".data.rel.ro", SHT_PROGBITS, SHF_ALLOC, STT_OBJECT),
+            Section::Data => (".data", SHT_PROGBITS, SHF_ALLOC | SHF_WRITE, STT_OBJECT),
+            Section::Zero => (".bss", SHT_NOBITS, SHF_ALLOC | SHF_WRITE, STT_OBJECT),
         };
-        headers.u32s(&[name(title), kind]);
-        headers.u64s(&[(SHF_ALLOC | flags).into(), placed.address, placed.file_offset, placed.size]);
+        headers.u32s(&[name(title), kind.0]);
+        headers.u64s(&[flags.0, placed.address, placed.file_offset, placed.size]);
         headers.u32s(&[0, 0]).u64s(&[placed.alignment, 0]);
         for (atom, address) in layout.atoms(placed.section).filter(|(atom, _)| !atom.name.is_empty()) {
-            file.u32s(&[name(&atom.name)]).bytes(&[STB_LOCAL << 4 | symbol_kind, STV_DEFAULT]);
+            file.u32s(&[name(&atom.name)]).bytes(&[SymbolInfo::new(STB_LOCAL, symbol_kind).0, STV_DEFAULT.0]);
             file.u16s(&[number]).u64s(&[address, atom.size]);
         }
     }
     let (strings_offset, strings_name) = (file.len() as u64, name(".strtab"));
     let symbols_size = strings_offset - symbols_offset;
-    headers.u32s(&[name(".symtab"), SHT_SYMTAB]).u64s(&[0, 0, symbols_offset, symbols_size]);
+    headers.u32s(&[name(".symtab"), SHT_SYMTAB.0]).u64s(&[0, 0, symbols_offset, symbols_size]);
     headers.u32s(&[(SECTION_HEADERS - 1).into(), (symbols_size / SYMBOL_SIZE) as u32]).u64s(&[8, SYMBOL_SIZE]);
-    headers.u32s(&[strings_name, SHT_STRTAB]).u64s(&[0, 0, strings_offset, strings.len() as u64]);
+    headers.u32s(&[strings_name, SHT_STRTAB.0]).u64s(&[0, 0, strings_offset, strings.len() as u64]);
     headers.u32s(&[0, 0]).u64s(&[1, 0]);
     let headers_offset = file.bytes(&strings).align(8).len() as u64;
     file.bytes(&headers);

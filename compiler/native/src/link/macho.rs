@@ -16,7 +16,7 @@ use terrace_source::Diagnostic;
 const BASE_ADDRESS: u64 = 1 << 32;
 /// Room for the header and the load commands, with some to spare for `codesign` and `install_name_tool`.
 const HEADER_SPACE: u64 = 2048;
-pub const MACOS_11: u32 = 11 << 16;
+pub const MACOS_11: Version = Version(11 << 16);
 const LIB_SYSTEM_ORDINAL: u8 = 1;
 
 const REBASE_SET_POINTER_TYPE: u8 = 0x11;
@@ -36,8 +36,8 @@ struct Segment {
     memory_size: u64,
     file_offset: u64,
     file_size: u64,
-    protection: u32,
-    flags: u32,
+    protection: VmProt,
+    flags: SegmentFlags,
     sections: Vec<Placed>,
 }
 
@@ -55,12 +55,12 @@ struct Tables {
 pub fn write(layout: &mut Layout, entry: Referent, cpu: Cpu) -> Result<(Vec<u8>, u64), Diagnostic> {
     let page = if cpu == Cpu::X86_64 { 1 << 12 } else { 1 << 14 };
     let mut segments = vec![Segment { name: "__PAGEZERO", memory_size: BASE_ADDRESS, ..Segment::default() }];
-    let read_write = VM_PROT_READ | VM_PROT_WRITE;
+    let (read_write, plain) = (VM_PROT_READ | VM_PROT_WRITE, SegmentFlags::default());
     for (name, protection, flags, reserved, members) in [
-        ("__TEXT", VM_PROT_READ | VM_PROT_EXECUTE, 0, HEADER_SPACE, &[Section::Text, Section::ReadOnly][..]),
+        ("__TEXT", VM_PROT_READ | VM_PROT_EXECUTE, plain, HEADER_SPACE, &[Section::Text, Section::ReadOnly][..]),
         ("__DATA_CONST", read_write, SG_READ_ONLY, 0, &[Section::Pointers]),
-        ("__DATA", read_write, 0, 0, &[Section::Data, Section::Zero]),
-        ("__LINKEDIT", VM_PROT_READ, 0, 0, &[]),
+        ("__DATA", read_write, plain, 0, &[Section::Data, Section::Zero]),
+        ("__LINKEDIT", VM_PROT_READ, plain, 0, &[]),
     ] {
         let last = &segments[segments.len() - 1];
         let (address, file_offset) = (last.address + last.memory_size, last.file_offset + last.file_size);
@@ -113,18 +113,18 @@ fn append_tables(file: &mut Vec<u8>, layout: &Layout, segments: &[Segment], sect
     let (rebases, binds) = (append(&rebases), append(&binds));
 
     let (mut symbols, mut strings) = (Vec::new(), b" \0".to_vec());
-    let mut symbol = |name: &str, kind: u8, section: u8, description: u16, address: u64| {
-        symbols.u32s(&[strings.len() as u32]).bytes(&[kind, section]).u16s(&[description]).u64s(&[address]);
+    let mut symbol = |name: &str, kind: SymbolFlags, section: u8, description: u16, address: u64| {
+        symbols.u32s(&[strings.len() as u32]).bytes(&[kind.0, section]).u16s(&[description]).u64s(&[address]);
         strings.bytes(b"_").c_string(name);
     };
     let mut local_symbols = 0;
     for (number, placed) in (1..).zip(sections) {
         for (atom, address) in layout.atoms(placed.section).filter(|(atom, _)| !atom.name.is_empty()) {
-            symbol(&atom.name, N_SECT, number, 0, address);
+            symbol(&atom.name, N_SECT.into(), number, 0, address);
             local_symbols += 1;
         }
     }
-    symbol("_mh_execute_header", N_SECT | N_EXT, 1, REFERENCED_DYNAMICALLY, BASE_ADDRESS);
+    symbol("_mh_execute_header", N_SECT | N_EXT, 1, REFERENCED_DYNAMICALLY.0, BASE_ADDRESS);
     let mut imports = layout.unit.externals.clone();
     imports.sort_unstable();
     imports.iter().for_each(|name| symbol(name, N_UNDF | N_EXT, NO_SECT, u16::from(LIB_SYSTEM_ORDINAL) << 8, 0));
@@ -166,8 +166,8 @@ fn headers(
     const PATH_OFFSETS: [u32; 2] = [12, 24];
     const LIBRARY_VERSION: u32 = 1 << 16;
     let (mut commands, mut count) = (Vec::new(), 0);
-    let mut command = |kind: u32, fields: &[u8]| {
-        commands.u32s(&[kind, 8 + fields.len().next_multiple_of(8) as u32]).bytes(fields).align(8);
+    let mut command = |kind: LoadCommandType, fields: &[u8]| {
+        commands.u32s(&[kind.0, 8 + fields.len().next_multiple_of(8) as u32]).bytes(fields).align(8);
         count += 1;
     };
     segments.iter().for_each(|segment| command(LC_SEGMENT_64, &segment_fields(segment)));
@@ -177,7 +177,7 @@ fn headers(
     command(LC_DYSYMTAB, Vec::new().u32s(&[0, locals, locals, 1, locals + 1, imports]).u32s(&[0; 12]));
     command(LC_LOAD_DYLINKER, Vec::new().u32s(&[PATH_OFFSETS[0]]).c_string("/usr/lib/dyld"));
     command(LC_UUID, &uuid);
-    command(LC_BUILD_VERSION, Vec::new().u32s(&[PLATFORM_MACOS, MACOS_11, MACOS_11, 0]));
+    command(LC_BUILD_VERSION, Vec::new().u32s(&[PLATFORM_MACOS.0, MACOS_11.0, MACOS_11.0, 0]));
     command(LC_MAIN, Vec::new().u64s(&[entry, 0]));
     let library = [PATH_OFFSETS[1], 0, LIBRARY_VERSION, LIBRARY_VERSION];
     command(LC_LOAD_DYLIB, Vec::new().u32s(&library).c_string("/usr/lib/libSystem.B.dylib"));
@@ -189,7 +189,8 @@ fn headers(
     };
     let flags = MH_NOUNDEFS | MH_DYLDLINK | MH_TWOLEVEL | MH_PIE;
     let mut headers = Vec::new();
-    headers.u32s(&[MH_MAGIC_64, kind, subtype, MH_EXECUTE, count, commands.len() as u32, flags, 0]).bytes(&commands);
+    headers.u32s(&[MH_MAGIC_64, kind.0, subtype.0, MH_EXECUTE.0]);
+    headers.u32s(&[count, commands.len() as u32, flags.0, 0]).bytes(&commands);
     headers
 }
 
@@ -197,17 +198,17 @@ fn segment_fields(segment: &Segment) -> Vec<u8> {
     let padded = |name: &str| format!("{name:\0<16}").into_bytes();
     let mut fields = padded(segment.name);
     fields.u64s(&[segment.address, segment.memory_size, segment.file_offset, segment.file_size]);
-    fields.u32s(&[segment.protection, segment.protection, segment.sections.len() as u32, segment.flags]);
+    fields.u32s(&[segment.protection.0, segment.protection.0, segment.sections.len() as u32, segment.flags.0]);
     for placed in &segment.sections {
         let (name, flags) = match placed.section {
             Section::Text => ("__text", S_ATTR_PURE_INSTRUCTIONS | S_ATTR_SOME_INSTRUCTIONS),
-            Section::ReadOnly | Section::Pointers => ("__const", S_REGULAR),
-            Section::Data => ("__data", S_REGULAR),
-            Section::Zero => ("__bss", S_ZEROFILL),
+            Section::ReadOnly | Section::Pointers => ("__const", S_REGULAR.into()),
+            Section::Data => ("__data", S_REGULAR.into()),
+            Section::Zero => ("__bss", S_ZEROFILL.into()),
         };
         let file_offset = if placed.section == Section::Zero { 0 } else { placed.file_offset as u32 };
         fields.bytes(&padded(name)).bytes(&padded(segment.name)).u64s(&[placed.address, placed.size]);
-        fields.u32s(&[file_offset, placed.alignment.trailing_zeros(), 0, 0, flags, 0, 0, 0]);
+        fields.u32s(&[file_offset, placed.alignment.trailing_zeros(), 0, 0, flags.0, 0, 0, 0]);
     }
     fields
 }

@@ -65,7 +65,7 @@ fn empty_object(target: Target) -> Object<'static> {
         (version.platform, version.minos, version.sdk) = (macho::PLATFORM_MACOS, MACOS_11, MACOS_11);
         object.set_macho_build_version(version);
     } else {
-        object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Elf(elf::SHT_PROGBITS));
+        object.add_section(Vec::new(), b".note.GNU-stack".to_vec(), SectionKind::Other);
     }
     object
 }

@@ -121,16 +121,16 @@ impl<'a> Object<'a> {
     /// A section as an atom, without its relocations.
     fn atom(&self, index: SectionIndex) -> Result<Atom<'a>, Damaged> {
         let header = self.sections.section(index)?;
-        let flags = header.sh_flags(ENDIAN) as u32;
+        let flags = header.sh_flags(ENDIAN);
         let title = text(self.sections.section_name(ENDIAN, header)?)?;
         let section = match header.sh_type(ENDIAN) {
             elf::SHT_NOBITS => Section::Zero,
-            _ if flags & elf::SHF_EXECINSTR != 0 => Section::Text,
+            _ if flags.contains(elf::SHF_EXECINSTR) => Section::Text,
             _ if title.starts_with(".data.rel.ro") => Section::Pointers,
-            _ if flags & elf::SHF_WRITE != 0 => Section::Data,
+            _ if flags.contains(elf::SHF_WRITE) => Section::Data,
             _ => Section::ReadOnly,
         };
-        let function = title.strip_prefix(".text.").map(|name| name.strip_prefix("unlikely.").unwrap_or(name));
+        let function = title.strip_prefix(".text.").map(|name| name.trim_prefix("unlikely."));
         Ok(Atom {
             name: function.unwrap_or_default().into(),
             section,
@@ -233,7 +233,7 @@ impl<'a> Reader<'a> {
 }
 
 /// ELF's numbers for each kind. The first for a kind is the one that objects are written with.
-pub fn relocation_numbers(cpu: Cpu) -> &'static [(u32, RelocationKind)] {
+pub fn relocation_numbers(cpu: Cpu) -> &'static [(elf::RelocationType, RelocationKind)] {
     use RelocationKind::*;
     match cpu {
         Cpu::X86_64 => &[
@@ -262,7 +262,7 @@ pub fn relocation_numbers(cpu: Cpu) -> &'static [(u32, RelocationKind)] {
     }
 }
 
-fn relocation_kind(cpu: Cpu, number: u32) -> Result<RelocationKind, Damaged> {
+fn relocation_kind(cpu: Cpu, number: elf::RelocationType) -> Result<RelocationKind, Damaged> {
     let entry = relocation_numbers(cpu).iter().find(|entry| entry.0 == number);
     entry.map(|entry| entry.1).ok_or_else(|| Damaged(format!("it has a relocation of the unknown type {number}")))
 }

@@ -180,7 +180,7 @@ impl Translator<'_> {
                 && body.operands(*either).iter().all(|&side| body.defined_by(side, llvm::FCMP).is_some())
         };
         let either = body.defined_by(condition, llvm::OR).filter(is_split);
-        let mut conditions = either.map_or(Values::from_elem(condition, 1), |either| body.operands(either).into());
+        let mut conditions = either.map_or(Values::from([condition]), |either| body.operands(either).into());
         let is_nan_test = |test: Op| body.operand(test, 0) == body.operand(test, 1);
         conditions.sort_by_key(|&condition| body.defined_by(condition, llvm::FCMP).is_some_and(is_nan_test));
         conditions.into_iter().fold(otherwise, |otherwise, condition| {

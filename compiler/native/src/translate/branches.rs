@@ -7,12 +7,12 @@ use smallvec::SmallVec;
 use terrace_ir::{Edge, EntityRef, Op, Value};
 
 impl Translator<'_> {
-    pub(super) fn edge_args(&mut self, op: Op, edge: Edge) -> SmallVec<[BlockArg; 4]> {
+    pub(super) fn edge_args(&mut self, op: Op, edge: Edge) -> SmallVec<BlockArg, 4> {
         self.body.edge_args(op, edge).iter().map(|&arg| BlockArg::Value(self.value(arg))).collect()
     }
 
     /// One of several ways on. Arguments that must first be made get a block of their own, off the other ways.
-    pub(super) fn edge(&mut self, op: Op, edge: Edge) -> (clif::Block, SmallVec<[BlockArg; 4]>) {
+    pub(super) fn edge(&mut self, op: Op, edge: Edge) -> (clif::Block, SmallVec<BlockArg, 4>) {
         let target = self.blocks[edge.target.index()];
         let is_ready = |arg: &Value| matches!(self.values[arg.index()], Lowered::Value(_) | Lowered::Pointer(_, 0));
         if !self.symbols.options.optimize || self.body.edge_args(op, edge).iter().all(is_ready) {

@@ -17,7 +17,7 @@ use terrace_source::Diagnostic;
 /// The registers that AArch64 passes integer arguments in.
 const AARCH64_ARGUMENT_REGISTERS: usize = 8;
 
-type Arguments = SmallVec<[clif::Value; 8]>;
+type Arguments = SmallVec<clif::Value, 8>;
 
 impl Translator<'_> {
     fn convention(&self, callee: &str) -> CallConv {

@@ -367,7 +367,7 @@ impl Translator<'_> {
                 self.at.ins().br_table(index, table);
             }
             llvm::RETURN => {
-                let values: SmallVec<[_; 4]> = body.operands(op).iter().map(|&value| self.value(value)).collect();
+                let values: SmallVec<_, 4> = body.operands(op).iter().map(|&value| self.value(value)).collect();
                 self.at.ins().return_(&values);
             }
             llvm::UNREACHABLE => _ = self.at.ins().trap(TRAP),

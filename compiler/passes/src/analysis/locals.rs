@@ -19,7 +19,7 @@ pub struct Local {
     pub is_opaque: bool,
     pub has_transfers: bool,
     /// Distinct and in order. They may overlap.
-    pub slots: SmallVec<[Slot; 1]>,
+    pub slots: SmallVec<Slot, 1>,
 }
 
 pub struct Locals {

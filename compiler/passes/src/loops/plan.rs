@@ -271,7 +271,7 @@ fn sources(b: &Builder, nest: &Nest, value: Value) -> Values {
             let index = b.results(op).position(|result| result == value).expect("it is a result");
             let yielded = |&region: &Region| b.operand(b.last_op(b.blocks(region)[0]).expect("a region yields"), index);
             match b.opcode(op) {
-                scf::FOR => Values::from_elem(b.args(b.loop_body(op))[1 + index], 1),
+                scf::FOR => Values::from([b.args(b.loop_body(op))[1 + index]]),
                 scf::IF => b.regions(op).iter().map(yielded).collect(),
                 _ => data_operands(b, nest, op).iter().map(|&operand| b.resolve(operand)).collect(),
             }

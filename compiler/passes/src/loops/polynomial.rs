@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 use terrace_dialects::{Build, arith};
 use terrace_ir::*;
 
-pub type Product = SmallVec<[Value; 2]>;
+pub type Product = SmallVec<Value, 2>;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Polynomial {
@@ -19,7 +19,7 @@ impl Polynomial {
     }
 
     pub fn of_value(value: Value) -> Polynomial {
-        Polynomial { constant: 0, terms: vec![(Product::from_elem(value, 1), 1)] }
+        Polynomial { constant: 0, terms: vec![(Product::from([value]), 1)] }
     }
 
     pub fn as_constant(&self) -> Option<i64> {

@@ -39,7 +39,7 @@ fn lower(b: &mut Builder, op: Op) {
                 let holds = b.cmpi_imm(if equal { IntPredicate::Eq } else { IntPredicate::Sge }, value, 0);
                 inside = b.binary(arith::ANDI, inside, holds);
             }
-            (scf::IF, Values::from_elem(inside, 1))
+            (scf::IF, Values::from([inside]))
         }
         access @ (affine::LOAD | affine::STORE) => {
             let (opcode, front) = if access == affine::LOAD { (memref::LOAD, 1) } else { (memref::STORE, 2) };

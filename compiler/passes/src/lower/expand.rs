@@ -55,7 +55,7 @@ fn expand(env: &Env, b: &mut Builder, support: &mut Support, op: Op) -> Result<V
         }
         arith::ADDUI_EXTENDED => {
             let sum = b.binary(arith::ADDI, operands[0], operands[1]);
-            return Ok(Values::from_slice(&[sum, b.cmpi(IntPredicate::Ult, sum, operands[0])]));
+            return Ok(Values::from([sum, b.cmpi(IntPredicate::Ult, sum, operands[0])]));
         }
         math::RSQRT => {
             let root = b.unary(math::SQRT, operands[0]);
@@ -93,7 +93,7 @@ fn expand(env: &Env, b: &mut Builder, support: &mut Support, op: Op) -> Result<V
             return Ok(Values::new());
         }
     };
-    Ok(Values::from_elem(value, 1))
+    Ok(Values::from([value]))
 }
 
 fn lanes_of(b: &mut Builder, vector: Value) -> Vec<Value> {

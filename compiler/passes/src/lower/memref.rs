@@ -38,7 +38,7 @@ pub fn run(env: &Env, module: &mut Module) -> Outcome {
 }
 
 /// The extents, the strides if the type has its own, and the offset. None for what cannot be lowered.
-fn layout_entries(ctx: &Context, ty: Type) -> Option<SmallVec<[i64; 8]>> {
+fn layout_entries(ctx: &Context, ty: Type) -> Option<SmallVec<i64, 8>> {
     let TypeKind::MemRef { shape, layout, .. } = ctx.kind(ty) else { return None };
     if layout.is_none() {
         return Some(shape[..].into());

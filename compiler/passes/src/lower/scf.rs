@@ -76,7 +76,7 @@ fn lower(b: &mut Builder, op: Op, after: Block) {
         _ => b.br(first, &[]),
     };
     for block in
-        b.regions(op).iter().flat_map(|&region| b.blocks(region)).copied().collect::<smallvec::SmallVec<[Block; 2]>>()
+        b.regions(op).iter().flat_map(|&region| b.blocks(region)).copied().collect::<smallvec::SmallVec<Block, 2>>()
     {
         let Some(end) = b.last_op(block).filter(|&end| b.opcode(end) == scf::YIELD) else { continue };
         let never_ends = b.prev_op(end).is_some_and(|call| b.flag(call, key::NO_RETURN));

@@ -240,7 +240,7 @@ fn convert_op(b: &mut Builder, op: Op) -> Outcome {
         }
         func::CONSTANT => {
             let name = b.symbol_attr(ctx, op, key::VALUE).expect("the op names a function");
-            Values::from_elem(b.address_of(name), 1)
+            Values::from([b.address_of(name)])
         }
         builtin::CAST if b.types(&operands) == results => operands,
         vector::EXTRACT | vector::INSERT | vector::INSERTELEMENT => {
@@ -250,14 +250,14 @@ fn convert_op(b: &mut Builder, op: Op) -> Outcome {
             } else {
                 (llvm::INSERTELEMENT, vec![operands[1], operands[0], index])
             };
-            Values::from_elem(b.value(opcode, &inputs, results[0], &[]), 1)
+            Values::from([b.value(opcode, &inputs, results[0], &[])])
         }
         vector::BROADCAST | vector::SPLAT => {
             let (ty, first) = (results[0], lane(b, 0));
             let empty = b.value(llvm::UNDEF, &[], ty, &[]);
             let seeded = b.value(llvm::INSERTELEMENT, &[empty, operands[0], first], ty, &[]);
             let mask = ctx.ints_attr(Type::I32, &vec![0; ctx.shape(ty)[0] as usize]);
-            Values::from_elem(b.value(llvm::SHUFFLEVECTOR, &[seeded, empty], ty, &[(key::MASK, mask)]), 1)
+            Values::from([b.value(llvm::SHUFFLEVECTOR, &[seeded, empty], ty, &[(key::MASK, mask)])])
         }
         builtin::UNKNOWN => return unsupported(b, "is not an op that can be compiled: its dialect or name is unknown"),
         _ => return unsupported(b, "has no lowering to the llvm dialect from here"),

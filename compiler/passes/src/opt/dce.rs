@@ -34,7 +34,7 @@ pub fn is_removable(b: &Builder, op: Op) -> bool {
 pub fn run(_: &Env, b: &mut Builder) {
     b.resolve_all();
     let ops = b.all_ops();
-    let mut incoming: SecondaryMap<Block, smallvec::SmallVec<[(Op, u32); 2]>> =
+    let mut incoming: SecondaryMap<Block, smallvec::SmallVec<(Op, u32), 2>> =
         SecondaryMap::with_capacity(b.block_count());
     let (mut live_ops, mut live, mut work) =
         (EntitySet::with_capacity(b.op_count()), EntitySet::with_capacity(b.value_count()), Vec::new());

@@ -12,7 +12,7 @@ pub fn fold(ctx: &Context, body: &Body, op: Op) -> Option<Attr> {
         .operands(op)
         .iter()
         .map(|&operand| body.constant(ctx, operand))
-        .collect::<Option<SmallVec<[AttrKind; 2]>>>()?;
+        .collect::<Option<SmallVec<AttrKind, 2>>>()?;
     let ty = body.ty(body.result(op));
     match operands[..] {
         [AttrKind::Int(value, from)] => of_integer(ctx, body.opcode(op), value, ctx.int_bits(from)?, ty),
@@ -27,7 +27,7 @@ pub fn fold(ctx: &Context, body: &Body, op: Op) -> Option<Attr> {
                 .operands(op)
                 .iter()
                 .map(|&operand| body.constant_float(ctx, operand))
-                .collect::<Option<SmallVec<[f64; 2]>>>()?;
+                .collect::<Option<SmallVec<f64, 2>>>()?;
             of_floats(ctx, body, op, floats[0], floats[floats.len() - 1])
         }
     }

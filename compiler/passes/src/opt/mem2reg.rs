@@ -12,8 +12,8 @@ struct Variable {
     ty: Type,
     name: Option<Symbol>,
     /// Numbers of the blocks that store it, and of those that load it before any store of their own.
-    stored_in: SmallVec<[u32; 4]>,
-    needed_in: SmallVec<[u32; 4]>,
+    stored_in: SmallVec<u32, 4>,
+    needed_in: SmallVec<u32, 4>,
 }
 
 pub fn run(_: &Env, b: &mut Builder) {
@@ -101,9 +101,9 @@ fn promote(b: &mut Builder) -> bool {
 }
 
 /// The variables that each block, by number, gets an argument for.
-fn place_arguments(cfg: &Cfg, variables: &[Variable]) -> Vec<SmallVec<[u32; 4]>> {
+fn place_arguments(cfg: &Cfg, variables: &[Variable]) -> Vec<SmallVec<u32, 4>> {
     let count = cfg.order.len();
-    let mut frontiers: Vec<SmallVec<[u32; 4]>> = vec![SmallVec::new(); count];
+    let mut frontiers: Vec<SmallVec<u32, 4>> = vec![SmallVec::new(); count];
     for (join, &block) in (0..).zip(&cfg.order).filter(|(_, block)| cfg.preds(**block).len() > 1) {
         for &(pred, _) in cfg.preds(block) {
             for runner in std::iter::successors(Some(pred), |&runner| cfg.idom(runner))
@@ -154,7 +154,7 @@ fn rename<'a>(
     b: &mut Builder,
     cfg: &Cfg,
     variables: &[Variable],
-    arguments: &[SmallVec<[u32; 4]>],
+    arguments: &[SmallVec<u32, 4>],
     accesses: impl Fn(usize) -> &'a [(Op, usize)],
 ) {
     let (mut current, mut unset): (Vec<Option<Value>>, Vec<Option<Value>>) =

@@ -17,6 +17,7 @@ pub const CLOCK_REALTIME: c_int = 0;
 pub const SEEK_SET: c_int = 0;
 pub const SEEK_END: c_int = 2;
 
+#[allow(suspicious_runtime_symbol_definitions, reason = "`*mut u8` is passed as `void *` is")]
 unsafe extern "C" {
     pub safe static stdin: *mut File;
     pub safe fn malloc(size: usize) -> *mut u8;

@@ -7,6 +7,7 @@
 
 #![no_std]
 #![allow(unsafe_op_in_unsafe_fn, reason = "nearly every function here takes raw pointers from C")]
+#![allow(suspicious_runtime_symbol_definitions, reason = "`*mut u8` is passed as `void *` is")]
 
 mod assert;
 mod calendar;

@@ -207,7 +207,7 @@ impl<'a> Linker<'a> {
                 ty,
                 Code::Import(module.unwrap_or(SAME_PROGRAM), field.unwrap_or(name)),
             )),
-            _ => match (self.definition(name.strip_prefix(RUNTIME_PREFIX).unwrap_or(name)), ty) {
+            _ => match (self.definition(name.trim_prefix(RUNTIME_PREFIX)), ty) {
                 (Some(Entity::Function(function)), Some(ty)) => Entity::Function(self.adapted(function, ty)),
                 (Some(data @ Entity::Data(..)), None) => data,
                 _ => return undefined_symbol(ctx, program, name).map_or(Ok(()), Err),

@@ -91,19 +91,20 @@ impl<'a> Object<'a> {
                         object.functions.push(Function { name: "", ty: ty? as usize, import: None, body: 0..0 });
                     }
                 }
-                Payload::CodeSectionStart { range, .. } => {
-                    (code_start, object.code.bytes) = (range.start, bytes.get(range).unwrap_or_default());
+                Payload::CodeSectionStart { unchecked_range, .. } => {
+                    code_start = unchecked_range.start;
+                    object.code.bytes = bytes.get(offsets(unchecked_range, 0)).unwrap_or_default();
                 }
                 Payload::CodeSectionEntry(body) => {
-                    object.functions[next_body].body = body.range().start - code_start..body.range().end - code_start;
+                    object.functions[next_body].body = offsets(body.range(), code_start);
                     next_body += 1;
                 }
                 Payload::DataSection(segments) => {
                     let section = segments.range();
-                    object.data.bytes = &bytes[section.clone()];
+                    object.data.bytes = &bytes[offsets(section.clone(), 0)];
                     for segment in segments {
                         let segment = segment?;
-                        let end = segment.range.end - section.start;
+                        let end = offsets(segment.range, section.start).end;
                         object.segments.push(Segment { contents: end - segment.data.len()..end, alignment: 1 });
                     }
                 }
@@ -171,4 +172,9 @@ fn value_type(ty: &wasmparser::ValType) -> ValType {
         wasmparser::ValType::V128 => ValType::V128,
         wasmparser::ValType::I32 | wasmparser::ValType::Ref(_) => ValType::I32,
     }
+}
+
+/// A range of the file, counted from `origin`.
+fn offsets(range: Range<u64>, origin: u64) -> Range<usize> {
+    (range.start - origin) as usize..(range.end - origin) as usize
 }

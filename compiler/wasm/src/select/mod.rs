@@ -86,7 +86,7 @@ fn function(
         .attrs(root)
         .iter()
         .filter(|(key, _)| matches!(*key, key::SYM_NAME | key::IMPORT_MODULE | key::IMPORT_NAME));
-    let mut attrs: SmallVec<[_; 4]> = kept.copied().chain([(key::FUNCTION_TYPE, ctx.type_attr(ty))]).collect();
+    let mut attrs: SmallVec<_, 4> = kept.copied().chain([(key::FUNCTION_TYPE, ctx.type_attr(ty))]).collect();
     // Linkage matters only to whether the runtime's allocator is replaced.
     if source.linkage(ctx) == Linkage::Private
         && source.name(ctx).is_some_and(|name| machine::REPLACEABLE.contains(&ctx.name(name)))
@@ -130,7 +130,7 @@ fn wasm_type(ctx: &Context, ty: Type) -> Type {
     }
 }
 
-fn wasm_types(ctx: &Context, types: &[Type]) -> SmallVec<[Type; 4]> {
+fn wasm_types(ctx: &Context, types: &[Type]) -> SmallVec<Type, 4> {
     types.iter().flat_map(|&ty| std::iter::repeat_n(wasm_type(ctx, ty), if ty == Type::I128 { 2 } else { 1 })).collect()
 }
 
@@ -234,7 +234,7 @@ impl Selector<'_> {
         let operands = self.parts(source.own_operands(op));
         let edge =
             |&edge: &terrace_ir::Edge| (self.blocks[edge.target.index()], self.parts(source.edge_args(op, edge)));
-        let mut edges: SmallVec<[_; 2]> = source.edges(op).iter().map(edge).collect();
+        let mut edges: SmallVec<_, 2> = source.edges(op).iter().map(edge).collect();
         if opcode == wasmssa::BR_TABLE {
             edges.rotate_left(1); // Wasm has the default last.
         }

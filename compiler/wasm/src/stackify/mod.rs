@@ -220,7 +220,7 @@ impl<S: Sink> Writer<'_, S> {
         let opcode = wasmstack::counterpart(source.opcode(op));
         let shape =
             |value: Value| Attr::small(Shape::of(ctx, source.ty(value)).expect("types have been checked") as u8);
-        let mut attrs: SmallVec<[(Symbol, Attr); 3]> = SmallVec::from_slice(source.attrs(op));
+        let mut attrs: SmallVec<(Symbol, Attr), 3> = SmallVec::from(source.attrs(op));
         for attr in ctx.def(opcode).attrs {
             let value = match attr.key {
                 key::SHAPE => shape(source.operands(op)[0]),

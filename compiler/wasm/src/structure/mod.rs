@@ -206,7 +206,7 @@ impl Nester<'_, '_> {
         if self.cfg.number(target) <= self.cfg.number(from) {
             return Jump { target, args, label: node.loop_label };
         }
-        args.extend_from_slice(self.escapes.args(from, target));
+        args.extend(self.escapes.args(from, target));
         Jump { target, args, label: node.label }
     }
 

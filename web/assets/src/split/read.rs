@@ -72,12 +72,12 @@ impl<'a> Linked<'a> {
         for payload in Parser::new(0).parse_all(file) {
             let payload = payload?;
             if let Some((id, range)) = payload.as_section() {
-                starts.push(range.start);
-                linked.sections.insert(id, range);
+                starts.push(range.start as usize);
+                linked.sections.insert(id, in_file(range));
             }
             match payload {
                 Payload::CodeSectionEntry(body) => {
-                    linked.functions[linked.imports.len() + bodies].code = body.range();
+                    linked.functions[linked.imports.len() + bodies].code = in_file(body.range());
                     bodies += 1;
                 }
                 Payload::CustomSection(section) => match section.as_known() {
@@ -152,7 +152,8 @@ impl<'a> Linked<'a> {
                 for segment in segments {
                     let segment = segment?;
                     let DataKind::Active { offset_expr, .. } = segment.kind else { return Err("passive data".into()) };
-                    let (address, place) = (constant(&offset_expr)? as usize, segment.range.end - segment.data.len());
+                    let (address, place) =
+                        (constant(&offset_expr)? as usize, segment.range.end as usize - segment.data.len());
                     self.segments.push(Segment { address, bytes: segment.data, place });
                 }
             }
@@ -208,6 +209,10 @@ impl<'a> Linked<'a> {
         function.numbers.push(PaddedNumber { place, is_signed, callee });
         function.uses.extend(used);
     }
+}
+
+fn in_file(range: Range<u64>) -> Range<usize> {
+    range.start as usize..range.end as usize
 }
 
 fn constant(expression: &ConstExpr) -> Outcome<i32> {

@@ -167,7 +167,7 @@ impl Writer<'_> {
         for number in &function.numbers {
             body.extend(&file[copied..number.place]);
             copied = number.place + PADDED_BYTES;
-            let mut reader = BinaryReader::new(&file[number.place..copied], number.place);
+            let mut reader = BinaryReader::new(&file[number.place..copied], number.place as u64);
             match number.callee {
                 Some(callee) if let Some(index) = indices.get(&callee) => index.encode(&mut body),
                 Some(callee) => {

@@ -3,6 +3,7 @@
 
 use super::*;
 use crate::dialects::memref;
+use std::iter::repeat_n;
 
 /// The elements of memory that an op reads or writes.
 struct Transfer {
@@ -69,10 +70,10 @@ impl Lanes {
         }
         match parts[..] {
             [] => parts,
-            [only] if ctx.lanes(part).is_some() => Values::from_elem(b.cast(SHAPE_CAST, only, ty), 1),
+            [only] if ctx.lanes(part).is_some() => Values::from([b.cast(SHAPE_CAST, only, ty)]),
             _ => {
                 let lanes = parts.into_iter().flat_map(|part| self.all(b, part)).collect();
-                Values::from_elem(self.pack(b, lanes, ty), 1)
+                Values::from([self.pack(b, lanes, ty)])
             }
         }
     }
@@ -192,5 +193,5 @@ fn guarded(
         b.results(op).collect()
     };
     let count = usize::from(!is_write);
-    b.choose(condition, &[element][..count], &mut access, &mut |_| Values::from_elem(value, count))
+    b.choose(condition, &[element][..count], &mut access, &mut |_| Values::from_iter(repeat_n(value, count)))
 }

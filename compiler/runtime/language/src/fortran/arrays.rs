@@ -3,7 +3,6 @@
 use super::abi::{Descriptor, Dimension};
 use super::process::_fortran_allocate;
 use crate::c;
-use core::convert::Infallible;
 
 pub unsafe fn dimensions<'a>(descriptor: *const Descriptor) -> &'a [Dimension] {
     super::slice(descriptor.add(1).cast(), (*descriptor).rank)
@@ -43,7 +42,7 @@ unsafe fn copy_packed(
     order: impl Fn(*mut u8, *mut u8) -> [*mut u8; 2],
 ) {
     let Some((first, others)) = dimensions(descriptor).split_first() else { return };
-    let Ok(()) = each_element::<Infallible>((*descriptor).base, others, &mut |column| {
+    let Ok(()) = each_element::<!>((*descriptor).base, others, &mut |column| {
         let mut copy = |size: usize| {
             for index in 0..first.extent {
                 let [to, from] = order(column.wrapping_offset(index * first.stride), data);

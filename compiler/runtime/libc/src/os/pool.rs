@@ -99,7 +99,7 @@ unsafe fn work(thread: usize) {
     let (threads, mut done) = (THREADS.load(Relaxed) as usize, 0);
     for run in (0..threads).map(|step| &RUNS[(thread + step) % threads].0) {
         while let Ok(taken) =
-            run.fetch_update(Acquire, Relaxed, |run| ((run as u32) < (run >> 32) as u32).then_some(run + 1))
+            run.try_update(Acquire, Relaxed, |run| ((run as u32) < (run >> 32) as u32).then_some(run + 1))
         {
             let Some((task, context)) = *JOB.pointer() else { continue };
             task(context, taken as u32 as usize);

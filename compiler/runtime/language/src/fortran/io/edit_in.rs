@@ -75,7 +75,7 @@ pub unsafe fn integer(text: &[u8], radix: u32, item: Item) -> bool {
 }
 
 pub unsafe fn logical(text: &[u8], item: Item) -> bool {
-    let letter = text.strip_prefix(b".").unwrap_or(text).first().map(u8::to_ascii_uppercase);
+    let letter = text.trim_prefix(b".").first().map(u8::to_ascii_uppercase);
     letter.filter(|letter| b"TF".contains(letter)).inspect(|&letter| item.set_bits((letter == b'T').into())).is_some()
 }
 
