@@ -23,6 +23,7 @@ pub fn pack() -> Outcome {
         fs::create_dir_all(format!("{root}/{folder}"))?;
         run(command("cp")?.arg("-R").args(sources).arg(format!("{root}/{folder}")))?;
     }
+    fs::remove_file(format!("{root}/site/.trunk-lock"))?;
     fs::create_dir(format!("{root}/include"))?;
     fs::write(format!("{root}/include/terrace.h"), output(&mut command("target/release/terrace-header")?)?)?;
     run(command("tar")?.args(["-czf", &format!("{root}.tar.gz"), "-C", "target", &name]))?;
